@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from wetread.core.anatomy import Region
 from wetread.core.errors import UnusableScanError
 from wetread.core.host.cores import serial_blas, usable_cores
-from wetread.core.images import LabelMap
+from wetread.core.images import Image, LabelMap
 from wetread.core.lesions import Lesions
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
@@ -26,11 +26,27 @@ from wetread.mri.signal.measure import flair_extension, measure
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class SearchedStudy:
+    """A study that is aligned, checked and searched for abnormal signal."""
+
     aligned: AlignedStudy
     contrast: ContrastCheck
     coverage: Mapping[Sequence, Coverage]
     signal: AbnormalSignal
+
+    @property
+    def dropped(self) -> dict[Sequence, str]:
+        """The sequences that no finding rests on, and why."""
+        return {**self.aligned.dropped, **self.contrast.misnamed}
+
+    @property
+    def trusted(self) -> dict[Sequence, Image]:
+        """The aligned scans of all other sequences."""
+        return {s: scan for s, scan in self.aligned.images.items() if s not in self.dropped}
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(SearchedStudy):
     regions: Mapping[Sequence, LabelMap]
     abnormal: Mapping[Sequence, LabelMap]
     """Like `regions`, voxel for voxel on each sequence's own grid."""
@@ -39,11 +55,6 @@ class Analysis:
     lesion_masks: tuple[LesionMask, ...]
     """The voxels of each of `lesions`."""
     extension: Mapping[Region, float] | None
-
-    @property
-    def dropped(self) -> dict[Sequence, str]:
-        """The sequences that no finding rests on, and why."""
-        return {**self.aligned.dropped, **self.contrast.misnamed}
 
 
 def _without_bright_t1(signal: AbnormalSignal) -> AbnormalSignal:
@@ -68,12 +79,12 @@ def _check_something_is_left(
 
 
 @serial_blas()
-def analyse(
+def search_study(
     study: Study,
     anatomy_model: AnatomyModel,
     detectors: Mapping[Sequence, Network],
     progress: Progress = silent,
-) -> Analysis:
+) -> SearchedStudy:
     progress("Finding the nuclei and aligning the sequences", 1, 4)
     aligned = align_study(study, anatomy_model)
     progress("Looking for abnormal signal", 2, 4)
@@ -83,19 +94,31 @@ def analyse(
     if contrast.t1_is_enhanced:
         signal = _without_bright_t1(signal)
     _check_something_is_left(aligned, contrast, signal)
+    return SearchedStudy(aligned, contrast, coverage, signal)
+
+
+@serial_blas()
+def analyse(
+    study: Study,
+    anatomy_model: AnatomyModel,
+    detectors: Mapping[Sequence, Network],
+    progress: Progress = silent,
+) -> Analysis:
+    searched = search_study(study, anatomy_model, detectors, progress)
+    aligned, coverage, signal = searched.aligned, searched.coverage, searched.signal
     grids = {sequence: image.grid for sequence, image in aligned.images.items()}
     with ThreadPoolExecutor(usable_cores()) as pool:
         nuclei = pool.map(lambda grid: label_regions(aligned.anatomy, grid), grids.values())
         masks = pool.map(signal.labels, grids, grids.values())
         regions, abnormal = (dict(zip(grids, maps, strict=True)) for maps in (nuclei, masks))
     measurements = measure(signal, aligned.reference, regions, abnormal)
-    lesions, voxels = describe_lesions(signal.maps, aligned.anatomy, trusted)
+    lesions, voxels = describe_lesions(signal.maps, aligned.anatomy, searched.trusted)
     if coverage[aligned.reference].is_partial:
         lesions = replace(lesions, ventricles_ml=None, brain_ml=None)
     extension = flair_extension(signal, aligned.anatomy)
     return Analysis(
         aligned,
-        contrast,
+        searched.contrast,
         coverage,
         signal,
         regions,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from wetread.core.errors import InputError
 from wetread.core.features import age_or_none, parse_value
+from wetread.core.text.dates import exam_date
 from wetread.formats.nifti import SUFFIXES, stem
 from wetread.studies.series import Patient
 
@@ -70,6 +71,13 @@ def _row(file: Path, table_name: str, column: str, value: str) -> dict[str, str]
                     row["age"] += f" {units}"
                 return row
     return {}
+
+
+def session_date(file: Path) -> str:
+    """From the subject's sessions file, as `exam_date` writes it; empty if that does not tell."""
+    subject, session = [*subject_and_session(file.name), "", ""][:2]
+    row = _row(file, f"{subject}_sessions.tsv", "session_id", session)
+    return exam_date(row.get("acq_time", ""))
 
 
 def patient_of(file: Path) -> Patient:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from wetread.core.errors import InputError
+from wetread.core.text.dates import exam_date
 from wetread.core.text.numbers import positive
 from wetread.formats.folders import MAX_FILES, walk
 from wetread.formats.nifti import open_nifti, stem
@@ -111,6 +112,7 @@ def nifti_series(path: Path) -> Series:
         partial(open_file, path),
         order=int(run[1]) if run else positive(fields.get("SeriesNumber")) or 0,
         acquired=time[0] if time else "",
+        date=exam_date(str(fields.get("AcquisitionDateTime") or "")),
         unsuitable=bids.other_kind(path),
     )
     try:
@@ -144,7 +146,7 @@ def folder_series(folder: Path, files: list[Path]) -> list[Series]:
     """Subfolders are separate studies, unless they are named for a sequence or as in BIDS."""
     found = [nifti_series(file) for file in files]
     names = _without_common_start([series.headers.file_name for series in found])
-    # Side files give no date, so an examination that may span midnight has no known order.
+    # Side files seldom give a date, so an examination that may span midnight has no known order.
     times = sorted(series.acquired for series in found if series.acquired)
     is_ordered = not (times and times[0] < "03" and times[-1] > "21")
     placed = []

@@ -37,6 +37,8 @@ class OpenedStudy:
     _files: Mapping[Sequence, NiftiFile]
     offered: tuple[Mapping[str, Any], ...] = ()
     """Every series in the folder, as `wetread series` lists them."""
+    date: str = ""
+    """As in 2024-03-01T14:30:00, or empty. It can identify a patient, so it is never stored."""
 
     def write_labels(self, sequence: Sequence, labels: LabelMap, path: Path) -> None:
         """Write labels that lie on the sequence's image, in its stored axis order and geometry."""
@@ -149,12 +151,14 @@ def _read(
         c.series.patient if c.series.uid else bids.patient_of(c.series.files[0]) for c in chosen
     ]
     patient = next((patient for patient in patients if patient != Patient()), Patient())
+    dates = [c.series.date or bids.session_date(c.series.files[0]) for c in chosen]
     study = Study({s: read.image for s, read in by_sequence.items()}, patient.age, patient.sex)
     return OpenedStudy(
         study,
         tuple(warnings),
         {sequence.value: _describe(by_sequence[sequence]) for sequence in study.images},
         {sequence: read.file for sequence, read in by_sequence.items()},
+        date=min(filter(None, dates), default=""),
     )
 
 

@@ -66,6 +66,8 @@ class Series:
     """The series or run number."""
     acquired: str = ""
     """Date and time, as text that sorts."""
+    date: str = ""
+    """Of its examination, as `exam_date` writes it; empty where the headers do not tell."""
     spacing: tuple[float, ...] = ()
     extent: tuple[float, ...] = ()
     """In mm along each axis; empty where the headers do not tell."""

@@ -128,6 +128,10 @@ class Registrar:
         """Raises UnusableScanError if the sequence does not register or misses the nuclei."""
         with blaming_size(image):
             head = find_upright_head(image, self._network)
+        return self.with_head(image, head, least_likeness)
+
+    def with_head(self, image: Image, head: Fractions, least_likeness: float) -> Registration:
+        """For a scan in which the network has found the `head` already."""
         pose = pose_of(head)
         check_coverage(image, pose)
         # Both heads are in the standard pose already, so only a few millimetres are left to find.

@@ -1,6 +1,6 @@
 """From a study's abnormal signal to its lesions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -70,6 +70,20 @@ def _lesion(piece: LesionMask, places: Places, contents: Contents, contrast_give
     )
 
 
+def describe_pieces(
+    pieces: Collection[LesionMask], locate: Locator, contents: Contents, *, contrast_given: bool
+) -> list[tuple[Lesion, Places]]:
+    """Each piece as a lesion, and the places of its voxels."""
+    # All lesions are located at once, which is far quicker where there are hundreds.
+    located = locate(np.concatenate([np.empty((0, 3)), *(piece.points for piece in pieces)]))
+    described, start = [], 0
+    for piece in pieces:
+        places = located.part(slice(start, start + len(piece.points)))
+        start += len(piece.points)
+        described.append((_lesion(piece, places, contents, contrast_given), places))
+    return described
+
+
 def describe_lesions(
     maps: Mapping[Signal, Image], anatomy: Anatomy, images: Mapping[Sequence, Image]
 ) -> tuple[Lesions, tuple[LesionMask, ...]]:
@@ -79,17 +93,11 @@ def describe_lesions(
     """
     locate, contents = Locator(anatomy), Contents(images, anatomy)
     pieces = find_pieces(maps, locate.frame.pose)
-    # All lesions are located at once, which is far quicker where there are hundreds.
-    located = locate(np.concatenate([np.empty((0, 3)), *(piece.points for piece in pieces)]))
-    each, right_ml, start = [], 0.0, 0
-    for piece in pieces:
-        places = located.part(slice(start, start + len(piece.points)))
-        start += len(piece.points)
-        each.append(_lesion(piece, places, contents, Signal.ENHANCEMENT in maps))
-        right_ml += piece.volume_ml * float((places.across > 0).mean())
+    described = describe_pieces(pieces, locate, contents, contrast_given=Signal.ENHANCEMENT in maps)
+    right_ml = sum(one.volume_ml * float((places.across > 0).mean()) for one, places in described)
     left_ml = sum(piece.volume_ml for piece in pieces) - right_ml
     lesions = Lesions(
-        each=tuple(each),
+        each=tuple(lesion for lesion, _ in described),
         searched=tuple(maps),
         symmetry=whole_brain.symmetry(pieces, locate.frame),
         midline_shift_mm=whole_brain.midline_shift(anatomy, locate.frame),

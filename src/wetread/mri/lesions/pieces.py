@@ -52,7 +52,9 @@ class LesionMask:
         return transform_points(self.grid.affine, voxels[nearest])
 
 
-def _connected(abnormal: Mask, grid: Grid, signals: Mapping[Signal, Mask]) -> list[LesionMask]:
+def connected_pieces(
+    abnormal: Mask, grid: Grid, signals: Mapping[Signal, Mask]
+) -> list[LesionMask]:
     """The connected parts of `abnormal` that are large enough to count."""
     outer = bounding_window(abnormal)
     if not abnormal[outer].size:
@@ -79,20 +81,37 @@ def _foci_apart(piece: LesionMask) -> list[LesionMask]:
         return [piece]
     if fullness(piece.volume_ml, longest_diameter(piece.mask)) > _BAND_FULLNESS:
         return [piece]
-    foci = _connected(focal, piece.grid, piece.signals)
-    return foci + _connected(piece.mask & ~focal, piece.grid, piece.signals)
+    foci = connected_pieces(focal, piece.grid, piece.signals)
+    return foci + connected_pieces(piece.mask & ~focal, piece.grid, piece.signals)
+
+
+def lesion_grid(pose: Floats) -> Grid:
+    """Holds any brain, in 1 mm voxels."""
+    return Grid.centred((192, 240, 200), 1.0, pose @ translation(np.array([0, -12.0, -4.0])))
+
+
+def found_on(grid: Grid, scores: Image) -> Mask:
+    """Where on `grid` the scores are over a half."""
+    found = np.zeros(grid.shape, bool)
+    part = scores.cropped(bounding_window(scores.data > 0.5, margin=1))
+    if part.data.size:
+        window = grid.window_over(part.grid)
+        found[window] = resample(part, grid.cropped(window)).data > 0.5
+    return found
 
 
 def find_pieces(maps: Mapping[Signal, Image], pose: Floats) -> list[LesionMask]:
     """Signals that overlap or touch are one piece. Largest first."""
-    head = Grid.centred((192, 240, 200), 1.0, pose @ translation(np.array([0, -12.0, -4.0])))
-    abnormal, found = np.zeros(head.shape, bool), {}
-    for signal, scores in maps.items():
-        part = scores.cropped(bounding_window(scores.data > 0.5, margin=1))
-        if part.data.size:
-            window = head.window_over(part.grid)
-            found[signal] = np.zeros(head.shape, bool)
-            found[signal][window] = resample(part, head.cropped(window)).data > 0.5
-            abnormal[window] |= found[signal][window]
-    pieces = [each for piece in _connected(abnormal, head, found) for each in _foci_apart(piece)]
+    head = lesion_grid(pose)
+    return pieces_of({signal: found_on(head, scores) for signal, scores in maps.items()}, head)
+
+
+def pieces_of(found: Mapping[Signal, Mask], grid: Grid) -> list[LesionMask]:
+    """The same, from masks on a part of `lesion_grid`."""
+    abnormal = np.zeros(grid.shape, bool)
+    for mask in found.values():
+        abnormal |= mask
+    pieces = [
+        each for piece in connected_pieces(abnormal, grid, found) for each in _foci_apart(piece)
+    ]
     return sorted(pieces, key=lambda piece: -piece.volume_ml)

@@ -11,6 +11,7 @@ import numpy as np
 from pydicom import dcmread
 
 from wetread.core.images import Floats
+from wetread.core.text.dates import exam_date
 from wetread.formats.nifti import MAX_VOXELS
 from wetread.studies.dicom.convert import Stack, convert
 from wetread.studies.dicom.headers import Frame, Instance, read_instance
@@ -115,6 +116,7 @@ def _series(pictures: list[_Picture], has_b_values: bool, scratch: Path) -> Seri
     headers = replace(frame.headers, b_values=known)
     files = tuple(dict.fromkeys(instance.path for instance, _ in pictures))
     no_volume = (0.0,) if fault in (_NOWHERE, _SINGLE) else ()
+    acquired = min(instance.acquired for instance, _ in pictures)
     return Series(
         id=str(first.series_number),
         headers=headers,
@@ -124,7 +126,8 @@ def _series(pictures: list[_Picture], has_b_values: bool, scratch: Path) -> Seri
         patient=first.patient,
         uid=first.series_uid,
         order=first.series_number,
-        acquired=min(instance.acquired for instance, _ in pictures),
+        acquired=acquired,
+        date=exam_date(acquired or first.study[0]),
         spacing=stack.spacing if stack else (),
         extent=tuple(np.multiply(stack.shape, stack.spacing)) if stack else no_volume,
         unsuitable=unsuitable,

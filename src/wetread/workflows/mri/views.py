@@ -39,7 +39,7 @@ class StudyView:
     """Three rows of the matrix from the reference's world to column, row and slice."""
 
 
-def _shown(anatomy: Anatomy, grid: Grid) -> Mask:
+def shown_part(anatomy: Anatomy, grid: Grid) -> Mask:
     return resample(brain_shares(anatomy), grid).data > 0.35
 
 
@@ -59,28 +59,28 @@ def _brain_slices(anatomy: Anatomy, step: float) -> Grid:
     return Grid.centred(shape, spacing, pose)
 
 
-def _sampling(image: Image, pose: Floats) -> tuple[float, float]:
+def sampling_of(image: Image, pose: Floats) -> tuple[float, float]:
     """The pixel size and the slice step that show all the scan's detail, within reason."""
     directions = np.linalg.inv(pose[:3, :3]) @ (image.grid.affine[:3, :3] / image.grid.spacing)
     across, along, up = image.grid.spacing[np.abs(directions).argmax(axis=1)]
     return float(np.clip(min(across, along), _FINEST_PIXEL, _COARSEST_PIXEL)), float(up)
 
 
-def _with_pixels(grid: Grid, pixel: float) -> Grid:
+def with_pixels(grid: Grid, pixel: float) -> Grid:
     """The same slices and field of view, in finer pixels."""
     width, height, count = grid.shape
     shape = (round(width / pixel), round(height / pixel), count)
     return Grid(shape, grid.binned(np.divide(grid.shape, shape)).affine)
 
 
-def _view_grid(anatomy: Anatomy, samplings: list[tuple[float, float]]) -> Grid:
+def view_grid(anatomy: Anatomy, samplings: list[tuple[float, float]]) -> Grid:
     per_millimetre = sum(pixel**-2 for pixel, _ in samplings)
     voxels = per_millimetre * float(np.prod(_brain_slices(anatomy, 1.0).shape))
     step = max(min(step for _, step in samplings), voxels / _PAGE_VOXELS)
     return _brain_slices(anatomy, float(np.clip(step, _THINNEST_SLICE, _THICKEST_SLICE)))
 
 
-def _from_world(grid: Grid) -> Floats:
+def slice_matrix(grid: Grid) -> Floats:
     """Slices are drawn with the front up and the patient's right on the left."""
     drawn = np.diag([-1.0, -1, 1, 1])
     drawn[:2, 3] = np.subtract(grid.shape[:2], 0.5)
@@ -90,14 +90,14 @@ def _from_world(grid: Grid) -> Floats:
 
 def study_view(analysis: Analysis, reading: ThresholdedSignal) -> StudyView:
     anatomy, images = analysis.aligned.anatomy, analysis.aligned.images
-    samplings = {name: _sampling(image, anatomy.pose) for name, image in images.items()}
-    grid = _view_grid(anatomy, list(samplings.values()))
-    shown, regions = _shown(anatomy, grid), label_regions(anatomy, grid)
+    samplings = {name: sampling_of(image, anatomy.pose) for name, image in images.items()}
+    grid = view_grid(anatomy, list(samplings.values()))
+    shown, regions = shown_part(anatomy, grid), label_regions(anatomy, grid)
 
     def sheet(sequence: Sequence) -> tuple[Sheet, LabelMap]:
         abnormal = analysis.signal.labels(sequence, grid)
         outlines = {way.name.lower(): outline(abnormal.data == way) for way in Direction if way}
-        fine = _with_pixels(grid, samplings[sequence][0])
+        fine = with_pixels(grid, samplings[sequence][0])
         voxels = resample(images[sequence], fine).data
         label = f"{sequence.label} (not used)" if sequence in analysis.dropped else sequence.label
         return scan_sheet(sequence, label, voxels, shown, outlines), abnormal
@@ -129,7 +129,7 @@ def study_view(analysis: Analysis, reading: ThresholdedSignal) -> StudyView:
         start=findings[0][1],
         jumps=tuple(findings),
         step=round(float(grid.spacing[2]), 4),
-        from_world=_from_world(grid)[:3].round(4).tolist(),
+        from_world=slice_matrix(grid)[:3].round(4).tolist(),
     )
 
 
@@ -144,7 +144,7 @@ def nucleus_mosaics(anatomy: Anatomy, image: Image, regions: LabelMap) -> list[S
     for plane, grid in planes.items():
         outlines = _nucleus_outlines(resample_labels(regions, grid), plane)
         voxels = resample(image, grid, average=False).data
-        sheets.append(scan_sheet(plane, plane, voxels, _shown(anatomy, grid), outlines, plane))
+        sheets.append(scan_sheet(plane, plane, voxels, shown_part(anatomy, grid), outlines, plane))
     return sheets
 
 
@@ -153,6 +153,6 @@ def tissue_mosaics(anatomy: Anatomy, image: Image, tissues: LabelMap) -> list[Sh
     voxels = resample(image, grid, average=False).data
     labels = resample_labels(tissues, grid).data.astype(np.uint8)
     return [
-        scan_sheet("brain", "Scan", voxels, _shown(anatomy, grid), {}),
+        scan_sheet("brain", "Scan", voxels, shown_part(anatomy, grid), {}),
         tissue_sheet("tissues", labels, "axial"),
     ]
