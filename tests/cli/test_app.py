@@ -1,6 +1,12 @@
+import inspect
+import re
+from functools import reduce
+
 import pytest
+import typer
 from typer.testing import CliRunner
 
+import wetread
 from wetread.cli import app
 
 
@@ -31,3 +37,14 @@ def test_scans_given_to_label_point_to_diagnose(run, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study" / "t1.nii").write_bytes(bytes(range(256)))
     assert "wetread diagnose" in run("label study -o labels.csv").output
+
+
+def test_each_option_has_the_name_of_a_parameter_of_its_function(command_names):
+    """Commands pass their options on by name, which the type checker cannot follow."""
+    program = typer.main.get_command(app)
+    only_for_the_terminal = {"as_json", "features", "show_rules"}
+    for name in command_names - {"differential"}:  # it gathers its options into one case
+        command = reduce(lambda group, word: group.commands[word], name.split(), program)
+        function = getattr(wetread, re.sub("[ -]", "_", name))
+        options = {option.name for option in command.params} - only_for_the_terminal
+        inspect.signature(function).bind(**dict.fromkeys(options))

@@ -3,7 +3,15 @@
 import os
 import sys
 
-from wetread.cli import differential, hospital, mri, mri_training, reports, serve  # noqa: F401  (they add commands)
+from wetread.cli import (  # noqa: F401  (they add commands)
+    differential,
+    hospital,
+    mri,
+    mri_training,
+    report_training,
+    reports,
+    serve,
+)
 from wetread.cli.app import app
 from wetread.cli.console import warn
 from wetread.core.errors import InputError

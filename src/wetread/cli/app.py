@@ -1,4 +1,4 @@
-"""The command groups. Command modules import their workflow only when they run."""
+"""The command groups. A workflow is imported only when its command runs, as `wetread` is lazy."""
 
 from typing import Annotated
 

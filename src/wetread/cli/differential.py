@@ -5,40 +5,19 @@ import textwrap
 from collections.abc import Callable
 from inspect import Parameter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import wetread
 from wetread.cli.app import app, evaluate, train
-from wetread.cli.console import warn
-from wetread.cli.options import OverwriteOption
+from wetread.cli.console import run, warn
+from wetread.cli.options import MethodOption, OverwriteOption, PriorOption, TableOption, parse_pairs
 from wetread.core.errors import InputError
 from wetread.core.features import PAPERS
 
 if TYPE_CHECKING:
     from wetread.core.differential import Assessment
-
-TableOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="Your own probability table, CSV or XLSX; deep_gray is the paper's."
-    ),
-]
-PriorOption = Annotated[
-    Literal["equal", "prevalence"] | None,
-    typer.Option(help="How likely each diagnosis is beforehand. Default: by the table."),
-]
-MethodOption = Annotated[
-    Literal["patterns", "naive"],
-    typer.Option(help="patterns lets features depend on each other; naive is the paper's."),
-]
-
-
-def parse_pairs(pairs: list[str] | None, option: str) -> dict[str, str]:
-    """The values of a repeated NAME=VALUE option."""
-    if any("=" not in pair for pair in pairs or ()):
-        raise InputError(f"{option} takes NAME=VALUE, such as {option} enhancement=yes.")
-    return dict(pair.split("=", 1) for pair in pairs or ())
 
 
 def show_differential(assessment: "Assessment", explain: bool = False) -> None:
@@ -141,8 +120,7 @@ def differential(
         cases or given, output, table=table, prior=prior, method=method, overwrite=overwrite
     )
     if isinstance(result, workflow.RankedCases):
-        for warning in result.warnings:
-            warn(warning)
+        warn(*result.warnings)
     elif output != Path("-"):
         show_differential(result, explain=True)
     if output not in (None, Path("-")):
@@ -159,9 +137,7 @@ def export_table(
     overwrite: OverwriteOption = False,
 ) -> None:
     """List, check or export the probability table."""
-    from wetread.workflows.differential import probability_table
-
-    loaded = probability_table.table(output, table=table, overwrite=overwrite)
+    loaded = wetread.table(output, table=table, overwrite=overwrite)
     if output is None and features:
         for name, feature in loaded.features.items():
             states = "YEARS" if name == "age" else "|".join(feature.states)
@@ -192,13 +168,8 @@ def train_differential(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Tune the probability table to your own cases."""
-    from wetread.workflows.differential.train import train_differential
-
-    tuning = train_differential(
-        cases, output, table=table, weight=weight, method=method, overwrite=overwrite
-    )
-    for warning in tuning.warnings:
-        warn(warning)
+    tuning = run(wetread.train_differential, locals())
+    warn(*tuning.warnings)
     typer.echo(
         f"Tuned {tuning.diagnoses} diagnoses on {tuning.cases} cases.\n"
         f"True diagnosis in the top three: {tuning.top_three_before:.0%} before, "
@@ -226,20 +197,8 @@ def evaluate_differential(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Score the differential and readers on known diagnoses."""
-    from wetread.workflows.differential.evaluate import evaluate_differential
-
-    evaluation = evaluate_differential(
-        cases,
-        output,
-        readers=readers or (),
-        table=table,
-        prior=prior,
-        method=method,
-        resamples=resamples,
-        overwrite=overwrite,
-    )
-    for warning in evaluation.warnings:
-        warn(warning)
+    evaluation = run(wetread.evaluate_differential, locals())
+    warn(*evaluation.warnings)
     lines = [[f"{evaluation.cases} cases", "top 1", "top 2", "top 3", "area under ROC"]]
     for group in evaluation.groups:
         top = [

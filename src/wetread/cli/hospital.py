@@ -6,30 +6,27 @@ from typing import Annotated
 
 import typer
 
-from wetread.cli import reports
+import wetread
 from wetread.cli.app import app
-from wetread.cli.console import show_progress, warn
-from wetread.cli.differential import MethodOption, PriorOption, TableOption
+from wetread.cli.console import SOME_FAILED, run, warn
 from wetread.cli.options import (
     DetectorOption,
     FolderOption,
+    MethodOption,
     ModelOption,
     OverwriteOption,
+    PriorOption,
+    SchedulerOption,
     SeriesOption,
+    TableOption,
     ThresholdsOption,
+    WorkersOption,
     parse_series,
 )
 
 export = typer.Typer(help="Write results as DICOM, FHIR or HL7.", no_args_is_help=True)
 app.add_typer(export, name="export")
 
-SOME_FAILED = 3
-_Workers = Annotated[
-    int | None, typer.Option(metavar="N", help="Local processes; by default one for each core.")
-]
-_Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
-]
 _Url = Annotated[str, typer.Argument(help="The DICOMweb root, as in https://HOST/dicom-web.")]
 _Timeout = Annotated[float, typer.Option(help="Seconds to wait for each reply.")]
 _AllowHttp = Annotated[
@@ -45,9 +42,8 @@ def series(
 ) -> None:
     """Show which series of a study would be used, and why."""
     from wetread.formats.text import encodable
-    from wetread.workflows.mri.series import series as list_series
 
-    rows = list_series(study, parse_series(series))
+    rows = wetread.series(study, parse_series(series))
     if as_json:
         typer.echo(json.dumps(rows, indent=2))
         return
@@ -76,9 +72,7 @@ def export_dicom(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a diagnosis as segmentations, a report and key images."""
-    from wetread.workflows.hospital.export_dicom import export_dicom
-
-    files = export_dicom(study, result, output, overwrite=overwrite)
+    files = run(wetread.export_dicom, locals())
     typer.echo(f"Wrote {len(files)} DICOM objects to {output}")
 
 
@@ -91,9 +85,7 @@ def export_labels(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write report labels as HL7 ORU messages or FHIR Observations."""
-    from wetread.workflows.hospital.export_labels import export_labels
-
-    count = export_labels(labels, output, overwrite=overwrite)
+    count = run(wetread.export_labels, locals())
     typer.echo(f"Wrote the labels of {count} reports to {output}")
 
 
@@ -112,19 +104,7 @@ def pull(
     Credentials come from WETREAD_PACS_USER and WETREAD_PACS_PASSWORD, WETREAD_PACS_TOKEN, or
     ~/.netrc.
     """
-    from wetread.workflows.hospital.pacs import pull
-
-    with show_progress() as progress:
-        count = pull(
-            url,
-            output,
-            accession=accession,
-            uid=uid,
-            timeout=timeout,
-            allow_http=allow_http,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    count = run(wetread.pull, locals())
     typer.echo(f"Fetched {count} files to {output}")
 
 
@@ -136,10 +116,7 @@ def push(
     allow_http: _AllowHttp = False,
 ) -> None:
     """Store exported results in a PACS, over DICOMweb. Credentials are as for `pull`."""
-    from wetread.workflows.hospital.pacs import push
-
-    with show_progress() as progress:
-        count = push(url, exported, timeout=timeout, allow_http=allow_http, progress=progress)
+    count = run(wetread.push, locals())
     typer.echo(f"Stored {count} objects")
 
 
@@ -150,8 +127,8 @@ def batch(
         typer.Argument(help="A folder of studies, a BIDS data set, or a table of id and path."),
     ],
     output: FolderOption,
-    workers: _Workers = None,
-    scheduler: _Scheduler = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     table: TableOption = None,
     prior: PriorOption = None,
     method: MethodOption = "patterns",
@@ -165,24 +142,7 @@ def batch(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Diagnose every study of a cohort. Run it again to resume."""
-    from wetread.workflows.batch.diagnose import batch
-
-    with show_progress() as progress:
-        summary = batch(
-            cohort,
-            output,
-            workers=workers,
-            scheduler=scheduler,
-            table=table,
-            prior=prior,
-            method=method,
-            thresholds=thresholds,
-            model=model or (),
-            detector=detector,
-            keep_names=keep_names,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    summary = run(wetread.batch, locals())
     for name, cause in summary.failures.items():
         warn(f"{name}: {cause}", kind="failed")
     failed = len(summary.failures)
@@ -191,66 +151,4 @@ def batch(
     )
     typer.echo(f"Page: {summary.page}\nTable: {summary.table}")
     if failed:
-        raise typer.Exit(SOME_FAILED)
-
-
-@app.command()
-def batch_label(
-    inputs: reports.Inputs,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help=".csv, .parquet, .jsonl or .xlsx.")
-    ],
-    workers: _Workers = None,
-    scheduler: _Scheduler = None,
-    model: reports.Model = None,
-    text_column: reports.TextColumn = None,
-    id_column: reports.IdColumn = None,
-    evidence: reports.Evidence = False,
-    keep: reports.Keep = None,
-    priority_rules: reports.Rules = None,
-    where: reports.Where = None,
-    first_per_patient: reports.FirstPerPatient = False,
-    patients: reports.Patients = False,
-    patient_column: reports.OutputPatientColumn = None,
-    date_column: reports.DateColumn = None,
-    date_order: reports.DateOrder = None,
-    pseudonymize: reports.Pseudonymize = None,
-    keep_plain: reports.KeepPlain = None,
-    overwrite: OverwriteOption = False,
-) -> None:
-    """Label very many reports in shards. Run it again to resume."""
-    from wetread.workflows.batch.label import FAILED, batch_label
-
-    with show_progress() as progress:
-        summary = batch_label(
-            inputs,
-            output,
-            workers=workers,
-            scheduler=scheduler,
-            model=model,
-            text_column=text_column,
-            id_column=id_column,
-            evidence=evidence,
-            keep=keep or (),
-            priority_rules=priority_rules,
-            where=where,
-            first_per_patient=first_per_patient,
-            patients=patients,
-            patient_column=patient_column,
-            date_column=date_column,
-            date_order=date_order,
-            pseudonymize=pseudonymize,
-            keep_plain=keep_plain or (),
-            overwrite=overwrite,
-            progress=progress,
-        )
-    for warning in summary.warnings:
-        warn(warning)
-    statuses = ", ".join(f"{n:,} {status}" for status, n in summary.statuses.most_common(6))
-    if summary.selected is None:
-        typer.echo(f"Wrote {summary.reports:,} rows to {output}: {statuses}")
-    else:
-        typer.echo(f"Wrote {summary.selected:,} rows to {output}, selected from: {statuses}")
-    if summary.statuses[FAILED]:
-        warn("Some shards failed: a worker died, or has another release or no model. Run it again.")
         raise typer.Exit(SOME_FAILED)

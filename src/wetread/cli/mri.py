@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import wetread
 from wetread.cli.app import app
-from wetread.cli.console import show_progress, warn
-from wetread.cli.differential import (
-    MethodOption,
-    PriorOption,
-    TableOption,
-    parse_pairs,
-    show_differential,
-)
+from wetread.cli.console import run, warn
+from wetread.cli.differential import show_differential
 from wetread.cli.options import (
     DetectorOption,
     FolderOption,
+    MethodOption,
     ModelOption,
     OverwriteOption,
+    PriorOption,
     SeriesOption,
+    TableOption,
     ThresholdsOption,
+    parse_pairs,
     parse_series,
 )
 
@@ -38,8 +37,7 @@ def _show_diagnosis(result: "DiagnosisResult") -> None:
         if regions:
             typer.echo(f"Found {signal.label}: {', '.join(region.label for region in regions)}")
     show_differential(result.assessment)
-    for warning in result.warnings:
-        warn(warning)
+    warn(*result.warnings)
 
 
 @app.command()
@@ -65,9 +63,13 @@ def diagnose(
     dwi: ScanOption = None,
     adc: ScanOption = None,
     series: SeriesOption = None,
-    override: Annotated[
+    overrides: Annotated[
         list[str] | None,
-        typer.Option(metavar="FEATURE=VALUE", help="Replace an extracted feature with your own."),
+        typer.Option(
+            "--override",
+            metavar="FEATURE=VALUE",
+            help="Replace an extracted feature with your own.",
+        ),
     ] = None,
     table: TableOption = None,
     prior: PriorOption = None,
@@ -78,35 +80,12 @@ def diagnose(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Rank the diagnoses for a brain MRI, and show why."""
-    from wetread.workflows.mri.diagnose import diagnose
-
-    with show_progress() as progress:
-        result = diagnose(
-            study,
-            output,
-            age=age,
-            sex=sex,
-            acuity=acuity,
-            immunocompromised=immunocompromised,
-            history=history,
-            t1=t1,
-            t1c=t1c,
-            flair=flair,
-            t2=t2,
-            gre=gre,
-            dwi=dwi,
-            adc=adc,
-            series=parse_series(series),
-            overrides=parse_pairs(override, "--override"),
-            table=table,
-            prior=prior,
-            method=method,
-            thresholds=thresholds,
-            model=model or (),
-            detector=detector,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    result = run(
+        wetread.diagnose,
+        locals(),
+        series=parse_series(series),
+        overrides=parse_pairs(overrides, "--override"),
+    )
     _show_diagnosis(result)
     typer.echo(f"Page: {output / 'index.html'}")
 
@@ -118,30 +97,17 @@ def anatomy(
     upsample: Annotated[
         bool, typer.Option("--upsample", help="Thin thick slices first, as the paper does.")
     ] = False,
-    guide: Annotated[
+    guides: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Another sequence that steers --upsample."),
+        typer.Option("--guide", metavar="FILE", help="Another sequence that steers --upsample."),
     ] = None,
     series: SeriesOption = None,
     model: ModelOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Label the brain's tissues and the eight deep gray nuclei."""
-    from wetread.workflows.mri.anatomy import anatomy
-
-    with show_progress() as progress:
-        result = anatomy(
-            image,
-            output,
-            upsample=upsample,
-            guides=guide or (),
-            model=model or (),
-            series=parse_series(series),
-            overwrite=overwrite,
-            progress=progress,
-        )
-    for warning in result.warnings:
-        warn(warning)
+    result = run(wetread.anatomy, locals(), series=parse_series(series))
+    warn(*result.warnings)
     for row in result.volumes:
         if row.left_ml is not None:
             typer.echo(
@@ -156,20 +122,15 @@ def thresholds(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Show or export the thresholds that set the features."""
-    from wetread.workflows.mri.models import thresholds
-
     output = None if output == Path("-") else output
-    text = thresholds(output, overwrite=overwrite)
+    text = wetread.thresholds(output, overwrite=overwrite)
     typer.echo(f"Wrote {output}. Edit it, then load it with --thresholds." if output else text)
 
 
 @app.command()
 def demo(output: FolderOption = Path("wetread-demo"), overwrite: OverwriteOption = False) -> None:
     """Run both jobs on simulated inputs."""
-    from wetread.workflows.demo import demo
-
-    with show_progress() as progress:
-        result = demo(output, overwrite=overwrite, progress=progress)
+    result = run(wetread.demo, locals())
     typer.echo("SIMULATED study: an average brain with a made-up lesion. It is no patient's.")
     _show_diagnosis(result.diagnosis)
     typer.echo(f"Page: {result.study_page}")

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+import wetread
 from wetread.cli.app import evaluate, train
-from wetread.cli.console import show_progress
+from wetread.cli.console import run
 from wetread.cli.options import FolderOption, OverwriteOption, ThresholdsOption
 
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto prefers CUDA.")]
@@ -27,26 +28,16 @@ def _figure(value: float | None) -> str:
 def train_anatomy(
     labelmaps: Annotated[list[Path], typer.Argument(help="Whole heads, with FreeSurfer ids.")],
     output: FolderOption,
-    atlas: Annotated[Folders, typer.Option(help="Nuclei drawn on the ICBM152 template.")] = None,
+    atlases: Annotated[
+        Folders, typer.Option("--atlas", help="Nuclei drawn on the ICBM152 template.")
+    ] = None,
     scans: Annotated[Folders, typer.Option(help="A study, or a folder of studies.")] = None,
     steps: Annotated[int, typer.Option(help="Of the first round; the others scale.")] = 3500,
     device: DeviceOption = "auto",
     overwrite: OverwriteOption = False,
 ) -> None:
     """Remake the anatomy networks. Run it again to resume."""
-    from wetread.workflows.mri.train_anatomy import train_anatomy
-
-    with show_progress() as progress:
-        train_anatomy(
-            labelmaps,
-            output,
-            atlases=atlas or (),
-            scans=scans or (),
-            steps=steps,
-            device=device,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    run(wetread.train_anatomy, locals())
     typer.echo(f"Done. Use the networks with --model {output}")
 
 
@@ -58,8 +49,9 @@ def train_lesions(
         Literal["flair", "t1", "t1c", "t2", "gre", "dwi"], typer.Option()
     ] = "flair",
     masks: Annotated[Path | None, typer.Option(help="A folder with STUDY.nii.gz for each.")] = None,
-    mask_value: Annotated[
-        list[int] | None, typer.Option(help="A value that means lesion. By default, all but 0.")
+    mask_values: Annotated[
+        list[int] | None,
+        typer.Option("--mask-value", help="A value that means lesion. By default, all but 0."),
     ] = None,
     healthy: Annotated[Folders, typer.Option(help="Studies with no lesion and no mask.")] = None,
     unmasked: Annotated[Folders, typer.Option(help="Studies whose lesions nobody drew.")] = None,
@@ -77,26 +69,7 @@ def train_lesions(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Train or fine-tune a detector on your scans and masks. Run it again to resume."""
-    from wetread.workflows.mri.train_lesions import train_lesions
-
-    with show_progress() as progress:
-        model = train_lesions(
-            studies,
-            output,
-            sequence=sequence,
-            masks=masks,
-            mask_values=mask_value or (),
-            healthy=healthy or (),
-            unmasked=unmasked or (),
-            recipe=recipe,
-            start=start,
-            labelmaps=labelmaps or (),
-            infarcts=infarcts or (),
-            steps=steps,
-            device=device,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    model = run(wetread.train_lesions, locals())
     typer.echo(f"Done. Use it with: wetread diagnose --model {model}")
 
 
@@ -109,11 +82,7 @@ def train_thresholds(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Fit the per-nucleus thresholds to a reader's features."""
-    from wetread.workflows.mri.reference_features import train_thresholds
-
-    _, before, after = train_thresholds(
-        results, reference, output, thresholds=thresholds, overwrite=overwrite
-    )
+    _, before, after = run(wetread.train_thresholds, locals())
     typer.echo(
         f"Accuracy on these same cases: {_figure(before.accuracy)} before, "
         f"{_figure(after.accuracy)} after. Check it on others with `wetread evaluate features`.\n"
@@ -130,11 +99,7 @@ def evaluate_features(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Score each imaging feature against a reader's."""
-    from wetread.workflows.mri.reference_features import evaluate_features
-
-    scores = evaluate_features(
-        results, reference, output, thresholds=thresholds, overwrite=overwrite
-    )
+    scores = run(wetread.evaluate_features, locals())
     if output != Path("-"):
         typer.echo(f"{'':21} cases abnormal unknown    accuracy sensitivity specificity")
         for feature, cases, abnormal, unknown, *rates in scores:
@@ -155,18 +120,7 @@ def evaluate_masks(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Dice and surface distance against reference masks."""
-    from wetread.workflows.mri.evaluate_masks import evaluate_masks
-
-    with show_progress() as progress:
-        scores = evaluate_masks(
-            predicted,
-            reference,
-            output,
-            compare=compare,
-            name=name,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    scores = run(wetread.evaluate_masks, locals())
     if output != Path("-"):
         typer.echo(f"{'':15}        Dice  surface mm     HD95 mm")
         for structure in [*dict.fromkeys(score.structure for score in scores), "mean"]:

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+import wetread
 from wetread.cli.app import app
-from wetread.cli.differential import PriorOption, TableOption
-from wetread.cli.options import ModelOption, ThresholdsOption
+from wetread.cli.console import run
+from wetread.cli.options import ModelOption, PriorOption, TableOption, ThresholdsOption
 
 
 def _port(help: str) -> typer.models.OptionInfo:
@@ -25,9 +26,11 @@ def serve(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but this machine's own needs a login.")
     ] = "127.0.0.1",
-    host_name: Annotated[
+    host_names: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A further name that the server is reached by."),
+        typer.Option(
+            "--host-name", metavar="NAME", help="A further name that the server is reached by."
+        ),
     ] = None,
     login: Annotated[
         bool, typer.Option("--login", help="Ask for the token on this machine too.")
@@ -37,9 +40,13 @@ def serve(
     ] = None,
     mllp_port: Annotated[int | None, _port("Listen for HL7 v2 reports.")] = None,
     dicom_port: Annotated[int | None, _port("Listen for studies sent by C-STORE.")] = None,
-    sender: Annotated[
+    senders: Annotated[
         list[str] | None,
-        typer.Option(metavar="ADDRESS", help="An IP address or network that the listeners accept."),
+        typer.Option(
+            "--sender",
+            metavar="ADDRESS",
+            help="An IP address or network that the listeners accept.",
+        ),
     ] = None,
     quiet_seconds: Annotated[
         float, typer.Option(min=0, help="A study is complete when no image has come for so long.")
@@ -60,25 +67,4 @@ def serve(
 
     It has cases, the differential, a worklist and label review.
     """
-    from wetread.room.web.server import serve
-
-    serve(
-        port,
-        data,
-        host=host,
-        host_names=host_name or (),
-        login=login,
-        certificate=certificate,
-        mllp_port=mllp_port,
-        dicom_port=dicom_port,
-        senders=sender or (),
-        quiet_seconds=quiet_seconds,
-        table=table,
-        prior=prior,
-        thresholds=thresholds,
-        model=model or (),
-        labeler=labeler,
-        priority_rules=priority_rules,
-        browser=browser and sys.stdout.isatty(),
-        announce=typer.echo,
-    )
+    run(wetread.serve, locals(), browser=browser and sys.stdout.isatty(), announce=typer.echo)

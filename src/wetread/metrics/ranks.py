@@ -59,7 +59,7 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class AreaDifference:
     """DeLong's test of the first's area minus the second's, on the cases that both read."""
 
     first: str
@@ -152,7 +152,7 @@ def compare_areas(
     second: str,
     truth: _Whole,
     diagnoses: int,
-) -> Comparison | None:
+) -> AreaDifference | None:
     """None if the two have fewer than two cases in common."""
     read = [np.concatenate([reading.cases for reading in groups[name]]) for name in (first, second)]
     common = np.intersect1d(read[0], read[1])
@@ -161,7 +161,7 @@ def compare_areas(
     positive = np.eye(diagnoses, dtype=bool)[truth[common]]
     one, other = (_placements(groups[name], common, positive) for name in (first, second))
     gaps = one - other
-    return Comparison(first, second, len(common), *roc.delong(gaps[positive], gaps[~positive]))
+    return AreaDifference(first, second, len(common), *roc.delong(gaps[positive], gaps[~positive]))
 
 
 def _placements(

@@ -22,7 +22,7 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SideBySide:
     first: Candidate
     second: Candidate
     evidence: tuple[FindingWeight, ...]
@@ -52,7 +52,7 @@ def _gap(contrast: Contrast) -> float:
 
 def comparison(
     table: ProbabilityTable, assessment: Assessment, first: str = "", second: str = ""
-) -> Comparison:
+) -> SideBySide:
     """A diagnosis that is not named is the likeliest of the others."""
 
     def entry(name: str) -> Candidate | None:
@@ -67,7 +67,7 @@ def comparison(
     one, other = (each or next(leaders) for each in named)
     keys = [one.diagnosis, other.diagnosis]
     contrasts = _contrasts(table, *map(table.position, keys))
-    return Comparison(
+    return SideBySide(
         one,
         other,
         compare(assessment.features, *keys, table=table),

@@ -18,7 +18,7 @@ from wetread.room.labelling import (
 from wetread.room.room import Room
 from wetread.room.store import jobs, model_changes, reports, reviews, worklist
 from wetread.room.store.database import ConflictError, MissingError, set_setting
-from wetread.room.store.model_changes import EFFECTS, Change, Effect
+from wetread.room.store.model_changes import EFFECTS, Effect, PriorityChange
 from wetread.room.store.worklist import Item, is_alarming, outranks
 
 MOST_LISTED = 200
@@ -32,7 +32,7 @@ class Preview:
     model: int
     job: jobs.Job
     counts: dict[Effect, int]
-    changes: dict[Effect, list[tuple[Item, Change]]]
+    changes: dict[Effect, list[tuple[Item, PriorityChange]]]
 
 
 def _check_exists(db: Connection, model: int) -> None:
@@ -110,12 +110,12 @@ def _effect(before: Item, item: Item) -> Effect | None:
     return "raises" if outranks(item.priority, before.priority) else None
 
 
-def _changes(db: Connection, ids: Sequence[int], labelling: Labelling) -> Iterator[Change]:
+def _changes(db: Connection, ids: Sequence[int], labelling: Labelling) -> Iterator[PriorityChange]:
     for before in worklist.those_of(db, ids):
         versions, review = versions_of(db, before.id), reviews.get(db, before.id)
         item, _, _ = labelled_item(before, versions, review, labelling)
         if effect := _effect(before, item):
-            yield Change(
+            yield PriorityChange(
                 item.id, effect, before.priority, item.priority, item.reason, before.position
             )
 

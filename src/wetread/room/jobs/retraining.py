@@ -14,27 +14,27 @@ from wetread.room.exports import reviewed, split, write_reviews
 from wetread.room.room import Room, keep, without_folder
 from wetread.room.store import jobs, model_changes, reviews
 from wetread.room.store.database import setting
-from wetread.room.store.reviews import Model, Review
+from wetread.room.store.reviews import Review, TrainedLabeler
 from wetread.workflows.reports.label import load_labeler
 
 FEWEST_TRAINING, FEWEST_HELD_OUT = 10, 3
 
 
 @dataclass(frozen=True)
-class Models:
+class Labelers:
     in_use: int
     """0 for the one that the room started with."""
-    trained: list[Model]
+    trained: list[TrainedLabeler]
     retraining: jobs.Job | None
     relabelling: jobs.Job | None
     held: int
     """Open reports that keep the higher priority of an earlier model."""
 
 
-def models(room: Room) -> Models:
+def models(room: Room) -> Labelers:
     with room.database.reading() as db:
         latest = jobs.latest(db, "retrain"), jobs.latest(db, "relabel")
-        return Models(
+        return Labelers(
             setting(db, "model"), reviews.models(db), *latest, model_changes.held_count(db)
         )
 

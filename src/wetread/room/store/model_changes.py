@@ -13,7 +13,7 @@ EFFECTS: tuple[Effect, ...] = ("lowers", "reopens", "raises")
 
 
 @dataclass(frozen=True)
-class Change:
+class PriorityChange:
     report: int
     effect: Effect
     was: str
@@ -27,7 +27,7 @@ def clear(db: Connection) -> None:
     db.execute("DELETE FROM model_changes")
 
 
-def add(db: Connection, changes: Iterable[Change]) -> None:
+def add(db: Connection, changes: Iterable[PriorityChange]) -> None:
     """Those of reports that were deleted meanwhile are passed over."""
     db.executemany(
         "REPLACE INTO model_changes SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0 FROM reports WHERE id = ?1",
@@ -40,10 +40,10 @@ def counts(db: Connection) -> dict[Effect, int]:
     return {effect: found.get(effect, 0) for effect in EFFECTS}
 
 
-def listed(db: Connection, effect: Effect, most: int) -> list[Change]:
+def listed(db: Connection, effect: Effect, most: int) -> list[PriorityChange]:
     """In the worklist's order."""
     query = "SELECT * FROM model_changes WHERE effect = ? ORDER BY position LIMIT ?"
-    return [Change(*row[:-1]) for row in db.execute(query, [effect, most])]
+    return [PriorityChange(*row[:-1]) for row in db.execute(query, [effect, most])]
 
 
 def agree(db: Connection, effects: Sequence[Effect]) -> None:

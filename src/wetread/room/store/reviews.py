@@ -31,7 +31,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Model:
+class TrainedLabeler:
     id: int
     trained: int
     comparison: Mapping[str, Any]
@@ -93,7 +93,7 @@ def add_model(db: Connection, id: int, comparison: Mapping[str, Any]) -> None:
     db.execute("REPLACE INTO models VALUES (?, ?, ?)", [id, now(db), json.dumps(comparison)])
 
 
-def models(db: Connection) -> list[Model]:
+def models(db: Connection) -> list[TrainedLabeler]:
     """The latest first."""
     rows = db.execute("SELECT * FROM models ORDER BY id DESC")
-    return [Model(id, trained, json.loads(comparison)) for id, trained, comparison in rows]
+    return [TrainedLabeler(id, trained, json.loads(comparison)) for id, trained, comparison in rows]

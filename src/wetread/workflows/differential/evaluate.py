@@ -60,7 +60,7 @@ class Evaluation:
     """The system first, if the cases have features."""
     readers: tuple[ranks.Performance, ...]
     """The members of groups that have several."""
-    comparisons: tuple[ranks.Comparison, ...]
+    comparisons: tuple[ranks.AreaDifference, ...]
     by_prevalence: tuple[Stratum, ...]
     by_diagnosis: tuple[Stratum, ...]
     confusion: Mapping[str, tuple[tuple[str, str, int], ...]]

@@ -55,7 +55,7 @@ class NewReading(Body):
     keep_group: bool = False
 
 
-class Question(Body):
+class CaseToRank(Body):
     features: Typed = Field(default_factory=dict)
     text: str = ""
     prior: Prior | None = None
@@ -166,7 +166,7 @@ def delete_case(request: Request, room: TheRoom, id: Id) -> None:
 
 
 @router.post("/differential")
-def differential(room: TheRoom, asked: Question) -> dict[str, Any]:
+def differential(room: TheRoom, asked: CaseToRank) -> dict[str, Any]:
     """Rank a text, features or both, without images. Nothing is stored."""
     features = Features.parse(asked.features, room.table.states)
     if asked.text:

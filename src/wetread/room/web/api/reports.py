@@ -39,7 +39,7 @@ class NewReport(Body):
     exam: Name = ""
 
 
-class Batch(Body):
+class NewReports(Body):
     reports: Annotated[list[NewReport], Field(min_length=1, max_length=1000, fail_fast=True)]
 
 
@@ -53,11 +53,11 @@ class Verdict(Seen):
     follows: Count | None = None
 
 
-class Choice(Body):
+class LabelerChoice(Body):
     id: Count
 
 
-class Adoption(Choice):
+class Adoption(LabelerChoice):
     lower: bool = False
     reopen: bool = False
 
@@ -89,11 +89,11 @@ def _described(entry: worklist.Entry) -> dict[str, Any]:
 @router.post("/reports")
 def add_report(room: TheRoom, new: NewReport) -> reports.Receipt:
     """It is stored when the reply comes. Sending it again adds nothing."""
-    return add_reports(room, Batch(reports=[new]))[0]
+    return add_reports(room, NewReports(reports=[new]))[0]
 
 
 @router.post("/reports/batch")
-def add_reports(room: TheRoom, batch: Batch) -> list[reports.Receipt]:
+def add_reports(room: TheRoom, batch: NewReports) -> list[reports.Receipt]:
     """Up to 1,000: all are stored, or none."""
     arrived = [Report(id=each.accession, **each.model_dump()) for each in batch.reports]
     return reports.receive(room, arrived, "api")
@@ -197,7 +197,7 @@ def retrain(room: TheRoom) -> dict[str, Any]:
 
 
 @router.post("/labelers/preview", status_code=202)
-def preview_labeler(room: TheRoom, choice: Choice) -> dict[str, Any]:
+def preview_labeler(room: TheRoom, choice: LabelerChoice) -> dict[str, Any]:
     """Find what this model would do to the worklist. Nothing changes."""
     return described_job(adoption.queue_preview(room, choice.id))
 
