@@ -17,10 +17,10 @@ import wetread
 from benchmarks.accuracy.labels_details import f1, show_whole_reports
 from corpus.fit import state
 from corpus.texts import all_texts, merged
+from wetread import load_labeler
 from wetread.core.reports import FINDINGS, NOT_OF_THE_HEAD
 from wetread.formats.tables.reading import write_table
 from wetread.reports.labeler import STATES
-from wetread.workflows.reports.label import load_labeler
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 # Shorthand that the rules do not know.

@@ -29,7 +29,7 @@ from .workflows.mri.train_lesions import train_lesions as train_lesions
 from .workflows.reports.evaluate import evaluate_labels as evaluate_labels
 from .workflows.reports.find import find as find
 from .workflows.reports.label import label as label
-from .workflows.reports.label import load_labeler as load_labeler
+from .workflows.reports.labeler import load_labeler as load_labeler
 from .workflows.reports.prioritize import prioritize as prioritize
 from .workflows.reports.train import train_labeler as train_labeler
 

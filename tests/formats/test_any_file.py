@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wetread.core.errors import InputError
-from wetread.formats.reports.files import Columns, sources
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import sources
 
 SECRET = "TEST^PATIENT"
 FHIR = '{"resourceType": "DiagnosticReport", '

@@ -22,7 +22,7 @@ from wetread.room.room import Room
 from wetread.room.web.access import Access
 from wetread.room.web.app import create_app
 from wetread.workflows.mri.result import read_result
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 RELEASED = Path(__file__).parent / "0.1.0"
 RESULT = json.loads((RELEASED / "result.json").read_text("utf-8"))

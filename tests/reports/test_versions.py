@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from wetread.core.reports import Report
 from wetread.reports.versions import current as current_report
 from wetread.reports.versions import resolve
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 BLEED = "FINDINGS: Acute left subdural hematoma. Skull fracture.\nIMPRESSION: Acute bleed."
 NORMAL = "FINDINGS: The brain is normal.\nIMPRESSION: Normal head CT."
@@ -167,8 +167,11 @@ def test_no_line_of_a_report_is_lost(lines, stage, stamped):
     assert current(*rows) == [current_report(rows).text] == ["\n".join(lines)]
 
 
-@pytest.mark.parametrize(("held_back", "readings"), [(10, 2), (2, 3)])
-def test_only_versions_far_apart_need_a_third_reading(monkeypatch, held_back, readings):
+@pytest.mark.parametrize(
+    ("memory", "held_back", "readings"), [(10_000, 2, 1), (1000, 10, 2), (1000, 2, 3)]
+)
+def test_only_what_does_not_fit_in_memory_is_read_again(monkeypatch, memory, held_back, readings):
+    monkeypatch.setattr("wetread.reports.versions._MOST_HELD_BYTES", memory)
     monkeypatch.setattr("wetread.reports.versions._ROWS_HELD_BACK", held_back)
     rows = [version(text, accession=f"A{n}") for text, n in [(BLEED, 1), (BLEED, 2), (NORMAL, 2)]]
     rows += [version(BLEED, accession="A3"), version(NORMAL, accession="A1")]

@@ -12,7 +12,7 @@ import wetread
 from wetread.cli.app import app
 from wetread.cli.console import SOME_FAILED, run, warn
 from wetread.cli.options import OverwriteOption, SchedulerOption, WorkersOption
-from wetread.core.reports import Priority
+from wetread.core.reports import FAILED, FOUND, NOT_FOUND, Priority
 
 Inputs = Annotated[
     list[Path],
@@ -148,8 +148,6 @@ def batch_label(
 ) -> None:
     """Label very many reports in shards. Run it again to resume."""
     summary = run(wetread.batch_label, locals())
-    from wetread.workflows.batch.label import FAILED
-
     warn(*summary.warnings)
     statuses = ", ".join(f"{n:,} {status}" for status, n in summary.statuses.most_common(6))
     if summary.selected is None:
@@ -186,8 +184,6 @@ def find(
 ) -> None:
     """Find reports that assert a deep gray diagnosis or lesion."""
     summary = run(wetread.find, locals())
-    from wetread.workflows.reports.find import FOUND, NOT_FOUND
-
     warn_of_unread(summary.statuses, FOUND, NOT_FOUND, warnings=summary.warnings)
     typer.echo(f"Found {summary.statuses[FOUND]:,} of {summary.statuses.total():,}.", err=True)
 

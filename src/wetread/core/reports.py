@@ -31,6 +31,9 @@ OK = "ok"
 SUPERSEDED = "superseded"
 NOT_OF_THE_HEAD = "not of the head"
 LATER_UNREAD = "a later version could not be read"
+FAILED = "failed"
+"""Of the reports of a shard that failed."""
+FOUND, NOT_FOUND = "found", "not found"
 READABLE = (OK, SUPERSEDED)
 """The statuses of reports that have labels."""
 LONGEST_REPORT = 200_000

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from wetread.core.features import FEATURES
 from wetread.core.reports import FINDINGS
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.room.cases import assess_case
 from wetread.room.room import Room
 from wetread.room.store import cases, reviews

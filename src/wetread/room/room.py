@@ -15,12 +15,12 @@ from pathlib import Path
 from wetread import __version__
 from wetread.core.differential import Prior
 from wetread.core.errors import InputError
-from wetread.formats.text import read_text
+from wetread.core.paths import File
 from wetread.reports.labeler import Labeler
-from wetread.reports.priority import PriorityRules, shipped_rules
 from wetread.room.store.database import Database, setting
 from wetread.workflows.differential.probability_table import load_table
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
+from wetread.workflows.reports.prioritize import load_priority_rules
 
 DATABASE_NAME = "wetread.sqlite"
 _FOLDERS = ("cases", "imports", "labelers", "scratch")
@@ -34,12 +34,12 @@ _COLON_BEFORE_VERB = re.compile(
 class Options:
     """The user's own models and rules, by file name, as `diagnose` and `label` take them."""
 
-    table: str | None = None
+    table: File = None
     prior: Prior | None = None
-    thresholds: str | None = None
-    models: tuple[str, ...] = ()
-    labeler: str | None = None
-    priority_rules: str | None = None
+    thresholds: File = None
+    models: tuple[Path, ...] = ()
+    labeler: File = None
+    priority_rules: File = None
 
 
 class Room:
@@ -47,11 +47,8 @@ class Room:
         self.folder, self.options = Path(folder).absolute(), options or Options()
         self.table = load_table(self.options.table)
         self.labeler_of = cache(self._load_labeler)
-        self.labeler_of(0)
-        self.priority_rules = shipped_rules()
-        if rules := self.options.priority_rules:
-            findings = self.labeler_of(0).findings
-            self.priority_rules = PriorityRules.parse(read_text(Path(rules)), rules, findings)
+        findings = self.labeler_of(0).findings
+        self.priority_rules = load_priority_rules(self.options.priority_rules, findings)
         own = filter(None, [self.options.labeler, self.options.priority_rules])
         self._labeler_files = hashlib.sha256(b"".join(Path(file).read_bytes() for file in own))
         self._make_folders()

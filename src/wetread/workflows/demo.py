@@ -12,14 +12,16 @@ from wetread.core.sequences import Sequence
 from wetread.core.study import Study
 from wetread.formats.files import atomic_folder, check_folder, write_bytes
 from wetread.formats.nifti import write_volume
-from wetread.formats.reports.files import Columns, read_sources, sources
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import read_sources, sources
 from wetread.mri.simulate.demo_head import demo_head
 from wetread.mri.simulate.lesions import textbook_glioma, textbook_prion
 from wetread.mri.simulate.study import PROTOCOL, Scanner
 from wetread.pages.labels import labels_page
 from wetread.workflows.mri.diagnose import diagnose
 from wetread.workflows.mri.result import RESULT_FILES, DiagnosisResult
-from wetread.workflows.reports.label import label, load_labeler
+from wetread.workflows.reports.label import label
+from wetread.workflows.reports.labeler import load_labeler
 
 CLINICAL = {"age": "67", "sex": "female", "acuity": "subacute", "immunocompromised": "no"}
 TUMOR_CLINICAL = {"age": "58", "sex": "male", "acuity": "subacute", "immunocompromised": "no"}

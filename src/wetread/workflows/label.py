@@ -1,5 +1,5 @@
 """The path under which the guide to reports imports `load_labeler`."""
 
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 __all__ = ["load_labeler"]

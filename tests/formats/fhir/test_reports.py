@@ -7,7 +7,7 @@ from wetread.core.errors import InputError
 from wetread.core.reports import LATER_UNREAD
 from wetread.formats import json_files
 from wetread.formats.fhir.reports import parse_resource, read_fhir
-from wetread.formats.reports.files import Columns
+from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.reading import read_table
 from wetread.workflows.reports.inputs import ReportInputs
 from wetread.workflows.reports.label import label

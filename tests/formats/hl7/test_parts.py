@@ -11,7 +11,8 @@ from split_reports import HTML, LINES, RTF, WORDS, continued, cut, encoded, obr,
 from wetread.core.text.markup import has_markup
 from wetread.formats.hl7.continued import END_MISSING, START_MISSING, whole_reports
 from wetread.formats.hl7.reports import parse_message, read_hl7
-from wetread.formats.reports.files import Columns, read_sources, sources, warnings_of
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import read_sources, sources, warnings_of
 
 ESCAPED = RTF.replace("\\", "\\E\\")
 

@@ -11,7 +11,7 @@ from wetread.core.reports import Finding, Labels, Priority, Report, State
 from wetread.formats.hl7 import labels as labels_hl7
 from wetread.formats.hl7.reports import parse_message, read_hl7
 from wetread.formats.hl7.segments import messages
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 MSH = "MSH|^~\\&|RIS||||20240301120000||ORU^R01|77|P|2.5"
 

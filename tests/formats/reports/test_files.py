@@ -10,9 +10,10 @@ from pydicom.uid import BasicTextSRStorage, ExplicitVRLittleEndian
 from wetread.core.errors import InputError
 from wetread.formats.fhir.reports import parse_resource
 from wetread.formats.hl7.reports import parse_message
-from wetread.formats.reports.files import Columns, sources
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import sources
 from wetread.reports.versions import resolve
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 
 def read(path, **columns):

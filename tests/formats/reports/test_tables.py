@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from split_reports import HTML, LINES, RTF, WORDS, cut
 
-from wetread.formats.reports.files import Columns
+from wetread.formats.reports.columns import Columns
 from wetread.workflows.reports.inputs import ReportInputs
 
 TEXT = "\n".join(LINES)

@@ -8,13 +8,8 @@ from hypothesis import strategies as st
 
 from wetread.core.errors import InputError
 from wetread.core.text.numbers import parse_number
-from wetread.formats.tables.reading import (
-    TABLE_SUFFIXES,
-    check_output,
-    read_table,
-    stream_table,
-    write_table,
-)
+from wetread.formats.tables.reading import read_table, stream_table
+from wetread.formats.tables.writing import TABLE_SUFFIXES, check_output, write_table
 from wetread.formats.text import decode, read_text
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]

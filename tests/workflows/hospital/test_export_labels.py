@@ -7,7 +7,7 @@ from fhir.resources.R4B.observation import Observation
 
 from wetread.core.errors import InputError
 from wetread.core.reports import FINDINGS
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.workflows.hospital.export_labels import export_labels
 
 ODD_ID = "00|7^a~b\\c&\rOBX|é"

@@ -2,7 +2,8 @@ import pytest
 
 import wetread
 from wetread.diagnoses.table import without_stage
-from wetread.formats.tables.reading import read_table, write_table
+from wetread.formats.tables.reading import read_table
+from wetread.formats.tables.writing import write_table
 from wetread.reports.search import CaseSearch
 
 CASES = [

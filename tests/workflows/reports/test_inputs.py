@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from split_reports import continued, cut, obr, obx, oru
 
 from wetread.core.reports import Priority
-from wetread.formats.reports.files import Columns, read_sources, skim_sources, sources
+from wetread.formats.reports.columns import Columns
 from wetread.workflows.reports.inputs import ReportInputs
-from wetread.workflows.reports.label import label_batch, load_labeler
+from wetread.workflows.reports.labeler import ReportTexts, load_labeler
 
 SENTENCES = [
     *("No skull fracture", "The sinuses are clear.", "No mass effect or midline shift."),
@@ -55,10 +55,7 @@ def test_no_form_lowers_the_priority_or_loses_a_line(tmp_path_factory, lines, wi
         path.write_text(content, newline="")
         (report,) = [each for each in ReportInputs(path, Columns()) if each.status == "ok"]
         assert all(line in report.text for line in lines)
-        found = sources([path], Columns())
-        skimmed, read = (way(found) for way in (skim_sources, read_sources))
-        assert [(r.study, r.patient) for r in skimmed] == [(r.study, r.patient) for r in read]
         reports.append(report)
-    batch = label_batch(load_labeler(), reports)
+    batch = ReportTexts.of(reports).label(load_labeler())
     plain, *others = (list(Priority).index(rule.priority) for rule in batch.rules)
     assert max(others) <= plain

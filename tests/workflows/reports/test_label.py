@@ -4,7 +4,8 @@ import pytest
 
 import wetread
 from wetread.core.reports import FINDINGS
-from wetread.formats.tables.reading import read_table, write_table
+from wetread.formats.tables.reading import read_table
+from wetread.formats.tables.writing import write_table
 from wetread.reports.priority import shipped_rules_text
 from wetread.workflows.reports.prioritize import prioritize
 

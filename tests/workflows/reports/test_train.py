@@ -4,8 +4,9 @@ from typer.testing import CliRunner
 
 import wetread
 from wetread.cli import app
-from wetread.formats.tables.reading import read_table, write_table
-from wetread.workflows.reports.label import load_labeler
+from wetread.formats.tables.reading import read_table
+from wetread.formats.tables.writing import write_table
+from wetread.workflows.reports.labeler import load_labeler
 
 FILLERS = ["The orbits are normal.", "Mild atrophy.", "No fracture.", "Sinuses are clear."]
 

@@ -28,18 +28,13 @@ _DOCUMENT_EVENTS = {"T05": "addendum", "T06": "addendum", "T09": "corrected", "T
 _UNSIGNED = ("DI", "DO", "IN", "IP", "PA")
 
 
-def read_hl7(
-    path: Path, passed_over: Counter[str] | None = None, skim: bool = False
-) -> Iterator[Report]:
-    """Pieces of continued messages come singly, each with its `fragment`.
-
-    With `skim`, a report may hold only what tells its study from others.
-    """
+def read_hl7(path: Path, passed_over: Counter[str] | None = None) -> Iterator[Report]:
+    """Pieces of continued messages come singly, each with its `fragment`."""
     with open_text(path) as file:
         if undecoded := not file.encoding.lower().startswith(("utf-16", "utf-32")):
             file.reconfigure(encoding="latin_1")
         for count, message in enumerate(messages(lines_of(file), passed_over, undecoded), 1):
-            yield from _reports(message, f"{encodable(path.name)}:{count}", skim)
+            yield from _reports(message, f"{encodable(path.name)}:{count}")
 
 
 def parse_message(sent: str | bytes, name: str = "message") -> list[Report]:
@@ -49,18 +44,13 @@ def parse_message(sent: str | bytes, name: str = "message") -> list[Report]:
     return [one for each in found for one in _reports(each, name)] or [Report(name, "", NOT_HL7)]
 
 
-def _reports(message: Message, name: str, skim: bool = False) -> list[Report]:
+def _reports(message: Message, name: str) -> list[Report]:
     name = message.value(message.header, 9) or name
     orders = _orders(message)
     if not orders or message.value(message.header, 8) not in ("ORU", "MDM", ""):
         return [Report(name, "", "too long" if message.too_long else NO_RESULT)]
     follows = message.value(message.header, 13)
     precedes = "".join(message.value(each, 1) for each in message.segments if each[0] == "DSC")
-    if skim and len(orders) == 1 and not (follows or precedes):
-        patient, segments = orders[0]
-        accession, _, uid = _numbers(message, segments)
-        return [Report("", "", OK, accession, uid, message.value(patient, 3))]
-
     reports = [_report(message, *order, name) for order in orders]
     if message.too_long:
         return [replace(report, text="", status="too long") for report in reports]

@@ -20,13 +20,13 @@ from wetread.formats.hl7.reports import read_hl7
 from wetread.formats.hl7.segments import is_hl7
 from wetread.formats.json_files import LINE_SUFFIXES
 from wetread.formats.reports.columns import ID_KEYS, TEXT_KEYS, Columns
-from wetread.formats.reports.tables import puts_day_first, report_sheets, skim_table, table_reports
+from wetread.formats.reports.tables import puts_day_first, report_sheets, table_reports
 from wetread.formats.tables.broken_rows import MENDED
-from wetread.formats.tables.reading import TABLE_SUFFIXES, name_key
+from wetread.formats.tables.reading import name_key
 from wetread.formats.tables.sources import WORKBOOK_SUFFIXES
+from wetread.formats.tables.writing import TABLE_SUFFIXES
 from wetread.formats.text import LONGEST_LINE, encodable, read_text
 
-__all__ = ["Columns", "Source", "read_sources", "skim_sources", "sources", "warnings_of"]
 _TABLES = (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES, *LINE_SUFFIXES, ".json")
 _MOST_WARNINGS = 20
 
@@ -41,8 +41,6 @@ class Source:
     """Whether its ids are only the numbers of its rows."""
     passed_over: Counter[str] = field(default_factory=Counter)
     """What was left out, by kind, when it was last read to its end."""
-    skim: Callable[[], Iterable[Report]] | None = None
-    """A quicker `read`, whose reports hold only their study and patient."""
 
     def reports(self) -> Iterator[Report]:
         """Reads the file anew."""
@@ -55,11 +53,6 @@ class Source:
 def read_sources(found: Iterable[Source]) -> Iterator[Report]:
     """The reports of them all. An HL7 message may be continued in another file."""
     return whole_reports(chain.from_iterable(source.reports() for source in found))
-
-
-def skim_sources(found: Iterable[Source]) -> Iterator[Report]:
-    """As many reports as `read_sources` gives, which may hold only their study and patient."""
-    return whole_reports(chain.from_iterable((each.skim or each.reports)() for each in found))
 
 
 def warnings_of(found: Iterable[Source]) -> list[str]:
@@ -104,12 +97,6 @@ def _source_in_folder(path: Path, folder: Path, columns: Columns) -> Source:
         cause = str(error).removeprefix(f"{path}: ").replace(str(path), "the file")
         return Report(name, "", cause.split(". ")[0])
 
-    def guarded(read: Callable[..., Iterable[Report]], *args: object) -> Iterator[Report]:
-        try:
-            yield from read(*args)
-        except InputError as error:
-            yield failed(error)
-
     try:
         if not path.is_file():
             raise InputError("is not a readable file")
@@ -117,8 +104,14 @@ def _source_in_folder(path: Path, folder: Path, columns: Columns) -> Source:
     except InputError as error:
         report = failed(error)
         return Source(path, lambda _: [report])
-    skim = source.skim and partial(guarded, source.skim)
-    return replace(source, read=partial(guarded, source.read), skim=skim)
+
+    def guarded(passed_over: Counter[str]) -> Iterator[Report]:
+        try:
+            yield from source.read(passed_over)
+        except InputError as error:
+            yield failed(error)
+
+    return replace(source, read=guarded)
 
 
 def _source(
@@ -127,7 +120,7 @@ def _source(
     start = read_text(path, 4096)
     both = ("accession", "study_uid")
     if is_hl7(start):
-        return Source(path, partial(read_hl7, path), both, skim=partial(read_hl7, path, skim=True))
+        return Source(path, partial(read_hl7, path), both)
     if is_fhir(start):
         return Source(path, partial(read_fhir, path), both)
     if is_dicom(path) or path.suffix.lower() == ".dcm":
@@ -142,7 +135,6 @@ def _source(
             partial(table_reports, path, columns, prefix, day_first),
             tuple(join for join in both if any(getattr(sheet, join) for sheet in sheets)),
             is_numbered=not all(sheet.id for sheet in sheets),
-            skim=partial(skim_table, path, columns),
         )
     if "\0" in start or start.startswith(("%PDF", "PK\x03\x04")):
         raise InputError(f"{path}: is not plain text. Save it as text, or export a table.")

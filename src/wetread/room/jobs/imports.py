@@ -11,7 +11,8 @@ from wetread.core.errors import InputError
 from wetread.core.progress import Progress
 from wetread.core.reports import OK
 from wetread.core.text.markup import has_markup
-from wetread.formats.reports.files import Columns, read_sources, sources, warnings_of
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import read_sources, sources, warnings_of
 from wetread.pages.wording import counted
 from wetread.room.labelling import BATCH
 from wetread.room.reports import UPLOAD, receive

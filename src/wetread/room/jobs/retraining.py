@@ -15,7 +15,7 @@ from wetread.room.room import Room, keep, without_folder
 from wetread.room.store import jobs, model_changes, reviews
 from wetread.room.store.database import setting
 from wetread.room.store.reviews import Review, TrainedLabeler
-from wetread.workflows.reports.label import load_labeler
+from wetread.workflows.reports.labeler import load_labeler
 
 FEWEST_TRAINING, FEWEST_HELD_OUT = 10, 3
 

@@ -12,6 +12,7 @@ import uvicorn
 from wetread.core.differential import Prior
 from wetread.core.errors import InputError
 from wetread.core.host.process import on_stop_signals
+from wetread.core.paths import File, absolute
 from wetread.room.jobs.lanes import working
 from wetread.room.room import Options, Room
 from wetread.room.web.access import Access, room_token
@@ -22,11 +23,6 @@ from wetread.room.web.owner import Connection, can_tell_owner
 
 USUAL_PORT = 8765
 MOST_CONNECTIONS = 500
-File = str | Path | None
-
-
-def _absolute(file: File) -> str | None:
-    return None if file is None else str(Path(file).absolute())
 
 
 def _check_certificate(file: str | Path) -> None:
@@ -113,12 +109,12 @@ def serve(
 
         load_thresholds(thresholds), Models.load(model)  # a bad one fails now, not with each case
     options = Options(
-        _absolute(table),
+        absolute(table),
         prior,
-        _absolute(thresholds),
-        tuple(str(Path(path).absolute()) for path in model),
-        _absolute(labeler),
-        _absolute(priority_rules),
+        absolute(thresholds),
+        tuple(Path(path).absolute() for path in model),
+        absolute(labeler),
+        absolute(priority_rules),
     )
     with ExitStack() as stack:
         web = stack.enter_context(listen(host, USUAL_PORT if port is None else port, "--port"))

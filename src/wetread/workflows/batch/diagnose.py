@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from wetread.core.differential import Method, Prior
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths, as_paths
+from wetread.core.paths import File, Paths, absolute, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import check_folder
 from wetread.formats.nifti import is_nifti, stem
@@ -27,7 +27,6 @@ from wetread.workflows.workers.failures import Failure
 from wetread.workflows.workers.tasks import run_tasks
 
 _ROOM_FOR_A_STUDY = 16 << 20
-File = str | Path | None
 
 
 @dataclass(frozen=True)
@@ -163,9 +162,7 @@ def batch(
     """
     asked_output, output = output, Path(os.path.realpath(output))
     members = read_cohort(Path(cohort), output, keep_names)
-    own_table, own_thresholds = (
-        Path(file).absolute() if file else None for file in (table, thresholds)
-    )
+    own_table, own_thresholds = absolute(table), absolute(thresholds)
     models = [path.absolute() for path in as_paths(model)]
     _check(own_table, own_thresholds, models)
     check_folder(asked_output, [SUMMARY, PAGE], [cohort, table, thresholds], overwrite=overwrite)

@@ -2,28 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
-from wetread.core.reports import OK, Report
+from wetread.core.reports import FAILED, Report
 from wetread.formats.files import write_bytes
-from wetread.formats.tables.reading import Cell, check_output, write_table
+from wetread.formats.tables.writing import write_table
 from wetread.workflows.batch.state import locked
 from wetread.workflows.fingerprints import contents, fingerprint, software
-from wetread.workflows.reports.inputs import ReportInputs
-from wetread.workflows.reports.label import LabelJob, LabelSummary, ReportTexts
 from wetread.workflows.reports.label_table import LabelTable
-from wetread.workflows.reports.request import CohortRequest, DateOrder
+from wetread.workflows.reports.labeler import LabelJob, ReportTexts
+from wetread.workflows.reports.request import LabelRequest, LabelRun, LabelSummary
 from wetread.workflows.workers.failures import Failure
 from wetread.workflows.workers.tasks import run_tasks
-
-FAILED = "failed"
-"""The status of the reports of a shard that failed."""
 
 
 @dataclass(frozen=True)
@@ -44,22 +41,9 @@ def batch_label(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    model: str | Path | None = None,
-    text_column: str | None = None,
-    id_column: str | None = None,
-    evidence: bool = False,
-    keep: Sequence[str] = (),
-    priority_rules: str | Path | None = None,
-    where: str | None = None,
-    first_per_patient: bool = False,
-    patients: bool = False,
-    patient_column: str | None = None,
-    date_column: str | None = None,
-    date_order: DateOrder | None = None,
-    pseudonymize: str | Path | None = None,
-    keep_plain: Sequence[str] = (),
     overwrite: bool = False,
     progress: Progress = silent,
+    **options: Any,
 ) -> LabelSummary:
     """Write the table that `label` writes, in shards. Run it again to resume.
 
@@ -73,26 +57,15 @@ def batch_label(
         Processes on this machine. The default is one per core, as far as the memory goes.
     scheduler : str, optional
         The address of a Dask scheduler to run on instead.
-    model : path, optional
-        A model from `train_labeler`. The default is the shipped one.
-    text_column, id_column : str, optional
-        The columns of the report and of its id, where they are not found by name.
-    evidence : bool
-        Also write the deciding sentences.
-    keep : list of str
-        Input columns to copy to the output.
-    priority_rules : path, optional
-        Your own priority rules.
-    where, first_per_patient : optional
-        Select a cohort, as in `label`. Another `where` needs no new labelling.
-    patients, patient_column, date_column, date_order : optional
-        Write each report's patient and date, as in `label`.
-    pseudonymize, keep_plain : optional
-        Disguise ids and dates, as in `label`, in the shards too.
     overwrite : bool
         Also replace an output that you made or edited.
     progress : callable, optional
         Called with the step's name, the units done, and their total or None.
+    **options
+        As for `label`: `model`, `text_column`, `id_column`, `evidence`, `keep`, `priority_rules`,
+        `where`, `first_per_patient`, `patients`, `patient_column`, `date_column`, `date_order`,
+        `pseudonymize` and `keep_plain`. Another `where` needs no new labelling, and
+        `pseudonymize` disguises the shards too.
 
     Returns
     -------
@@ -112,23 +85,8 @@ def batch_label(
     """
     if str(output) == "-":
         raise InputError("A batch needs a file to write to. Name one, or use `wetread label`.")
-    request = CohortRequest(
-        where=where,
-        first_per_patient=first_per_patient,
-        patients=patients,
-        patient_column=patient_column,
-        date_column=date_column,
-        date_order=date_order,
-        pseudonymize=pseudonymize,
-        keep=keep,
-        keep_plain=keep_plain,
-    )
-    pseudonyms = request.pseudonyms(quotes_reports=evidence)
-    reports = ReportInputs(inputs, request.columns(text_column, id_column), pseudonyms=pseudonyms)
-    check_output(output, [*reports.files, model, priority_rules, pseudonymize], overwrite=overwrite)
-    job, summary = LabelJob.of(model, priority_rules, evidence), LabelSummary()
-    layout = LabelTable(job.findings, reports.joins, request.kept, evidence)
-    selection = request.selection(layout)
+    run = LabelRun(LabelRequest(**options), inputs, output, overwrite)
+    job, layout = run.job, run.layout
     settings = software(), contents(filter(None, [job.model, job.priority_rules])), layout
     folder = Path(os.path.realpath(f"{output}.shards"))
     files: list[Path] = []
@@ -141,7 +99,7 @@ def batch_label(
         progress("Labelling reports", done, None)
 
     def missing_shards() -> Iterator[_Shard]:
-        for some in reports.batches():
+        for some in run.reports.batches():
             # A report's repr leaves out what is private.
             key = fingerprint(
                 settings, [(r, r.text, r.extra, r.patient, r.exam_date) for r in some]
@@ -152,17 +110,12 @@ def batch_label(
             else:
                 yield _Shard(files[-1], some)
 
-    def rows() -> Iterator[list[Cell]]:
-        status, priority = map(layout.columns.index, ("status", "priority"))
-        for file in files:
-            try:
-                some = json.loads(failed.get(file) or file.read_bytes())
-            except ValueError:
-                file.unlink()
-                raise InputError(f"{file}: was damaged. Run the same command again.") from None
-            summary.statuses.update(row[status] for row in some)
-            summary.priorities.update(row[priority] for row in some if row[status] == OK)
-            yield from some
+    def stored(file: Path) -> Any:
+        try:
+            return json.loads(failed.get(file) or file.read_bytes())
+        except ValueError:
+            file.unlink()
+            raise InputError(f"{file}: was damaged. Run the same command again.") from None
 
     running = run_tasks(partial(_rows, job, layout), missing_shards(), workers, scheduler)
     with locked(folder), running as finished:
@@ -173,8 +126,7 @@ def batch_label(
             else:
                 write_bytes(shard.file, result)
             count(shard.reports)
-        write_table(output, layout.columns, selection.apply(rows()), overwrite=overwrite)
+        write_table(output, layout.columns, run.select(map(stored, files)), overwrite=overwrite)
         for outdated in {*folder.glob("*.shard")} - {*files}:
             outdated.unlink()
-    warnings = [*reports.warnings, *selection.warnings]
-    return replace(summary, warnings=warnings, selected=selection.selected)
+    return run.summary()

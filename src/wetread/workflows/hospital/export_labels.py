@@ -10,7 +10,8 @@ from wetread.core.reports import FINDINGS, OK, SUPERSEDED, Finding, Labels, Prio
 from wetread.formats.fhir import labels as labels_fhir
 from wetread.formats.files import atomic_file
 from wetread.formats.hl7 import labels as labels_hl7
-from wetread.formats.tables.reading import Row, Table, check_output, stream_table
+from wetread.formats.tables.reading import Row, Table, stream_table
+from wetread.formats.tables.writing import check_output
 
 SUFFIXES = (".hl7", ".ndjson", ".json")
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from wetread.core.errors import InputError
-from wetread.formats.tables.reading import Cell
+from wetread.formats.tables.writing import Cell
 
 _TEXTS = r"(?:'[^']*'[\s,]*)+"
 _COMPARED = re.compile(rf"\b(\w+)\"?\s*(?:==?|<>|!=|(?:not\s+)?in\s*\()\s*({_TEXTS})", re.I)

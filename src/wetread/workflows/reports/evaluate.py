@@ -13,7 +13,7 @@ from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import atomic_folder, check_folder
-from wetread.formats.tables.reading import Cell, write_table
+from wetread.formats.tables.writing import Cell, write_table
 from wetread.metrics.binary import Predictions, Scores, mean, micro_f1
 from wetread.pages import label_evaluation as page
 from wetread.reports.layout.bits import Index
@@ -30,7 +30,12 @@ from wetread.reports.training.validation import (
 )
 from wetread.reports.weights import ABSENT, PRESENT
 from wetread.workflows.reports.inputs import Cohort
-from wetread.workflows.reports.references import OwnFindings, own_terms, read_references
+from wetread.workflows.reports.references import (
+    OwnFindings,
+    labelled_inputs,
+    own_terms,
+    read_references,
+)
 from wetread.workflows.workers.tasks import in_order
 
 FOLDS = 5
@@ -119,21 +124,21 @@ def evaluate_labels(
     >>> evaluation = evaluate_labels("labelled.csv", "evaluation", methods=["adapted"])
     >>> macro_f1 = evaluation.summary("adapted")["f1"]
     """
-    check_folder(output, _FILES, overwrite=overwrite)  # again below, once the inputs are known
     chosen = _chosen(methods, model is not None)
     local = load_model(Path(model)) if model is not None else None
     terms = {**(local.terms if local else {}), **own_terms(findings)}
     cohort = Cohort(min_age, max_age, exclude_words, require_accession)
+    source = labelled_inputs(inputs, terms, text_column, patient_column, cohort)
+    check_folder(output, _FILES, [*source.files, model], overwrite=overwrite)
     used = [*chosen, *([local.method] if local else [])]
-    references = read_references(inputs, terms, used, text_column, patient_column, cohort, progress)
-    check_folder(output, _FILES, [*references.files, model], overwrite=overwrite)
+    references = read_references(source, terms, used, patient_column, progress)
     examples = references.examples
     groups = len(np.unique(examples.groups))
     if not methods and len(examples.groups) > SVM_REPORTS:
         chosen = [method for method in chosen if method != "svm"]
     if chosen and groups < 2 * FOLDS:
         raise InputError(
-            f"{references.name}: cross-validation needs {2 * FOLDS} distinct reports or patients, "
+            f"{source.name}: cross-validation needs {2 * FOLDS} distinct reports or patients, "
             f"and there are {groups}. Label more, or use --method shipped."
         )
     folds = folds_of(examples.states == PRESENT, examples.groups, FOLDS)
@@ -163,7 +168,7 @@ def evaluate_labels(
         words = page.Words(list(whole.classifiers), *telling_words(whole, references.texts))
 
     progress("Drawing the page", 0, None)
-    evaluation = LabelEvaluation(references.statuses, scores, curve, references.warnings)
+    evaluation = LabelEvaluation(references.statuses, scores, curve, source.warnings)
     shown = [_shown(m, examples, predicted[m], scores[m], m in chosen) for m in predicted]
     html = page.evaluation_page(shown, curve, words, len(folds), groups, references.statuses)
     _write(Path(output), evaluation, html, overwrite=overwrite)

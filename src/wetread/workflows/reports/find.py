@@ -8,13 +8,12 @@ from pathlib import Path
 from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
-from wetread.core.reports import LATER_UNREAD, OK, Report
-from wetread.formats.reports.files import Columns
-from wetread.formats.tables.reading import Cell, check_output, write_table
+from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
+from wetread.formats.reports.columns import Columns
+from wetread.formats.tables.writing import Cell, check_output, write_table
 from wetread.reports.search import CaseSearch, Hits
 from wetread.workflows.reports.inputs import Cohort, ReportInputs, copied_cells, with_copied
 
-FOUND, NOT_FOUND = "found", "not found"
 _SEARCHED = (OK, LATER_UNREAD)
 
 

@@ -9,14 +9,8 @@ from functools import cached_property, partial
 from wetread.core.errors import InputError
 from wetread.core.paths import Paths, as_paths
 from wetread.core.reports import LATER_UNREAD, READABLE, Report, names_one
-from wetread.formats.reports.files import (
-    Columns,
-    Source,
-    read_sources,
-    skim_sources,
-    sources,
-    warnings_of,
-)
+from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.files import Source, read_sources, sources, warnings_of
 from wetread.formats.tables.reading import NO_VALUE
 from wetread.reports.versions import resolve
 from wetread.workflows.reports.pseudonyms import Pseudonyms
@@ -86,10 +80,10 @@ class ReportInputs:
         self.name = ", ".join(map(str, self.paths[:3])) + (", ..." if self.paths[3:] else "")
 
     def __iter__(self) -> Iterator[Report]:
-        read, skim = (partial(way, self._sources) for way in (read_sources, skim_sources))
+        read = partial(read_sources, self._sources)
         report = None
         self._unknown.clear()
-        for report in resolve(read, skim) if self._has_versions else read():
+        for report in resolve(read) if self._has_versions else read():
             has_text = report.status in READABLE or report.status == LATER_UNREAD
             if has_text and (objection := self._cohort.objection(report)):
                 report = replace(report, status=objection)

@@ -1,129 +1,42 @@
 """`wetread label`: reports to findings and priorities."""
 
-import time
 import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from wetread.core.errors import InputError
+from wetread.core.paths import File
 from wetread.core.progress import Progress, silent
-from wetread.core.reports import FINDINGS, LATER_UNREAD, OK, READABLE, Labels, Priority, Report
+from wetread.core.reports import Labels, Report
 from wetread.formats.files import write_bytes
 from wetread.formats.reports.frames import is_from, paths_or_source
-from wetread.formats.tables.reading import TABLE_SUFFIXES, check_output, write_table
-from wetread.formats.text import read_text
-from wetread.reports.labeler import Batch, Labeler
-from wetread.reports.priority import PriorityRules
-from wetread.workflows.reports.inputs import Cohort, ReportInputs, unread_warning
-from wetread.workflows.reports.label_table import LabelTable
-from wetread.workflows.reports.request import CohortRequest, DateOrder
+from wetread.formats.tables.writing import TABLE_SUFFIXES, Cell, write_table
+from wetread.reports.labeler import Batch
+from wetread.workflows.reports.inputs import Cohort, unread_warning
+from wetread.workflows.reports.labeler import ReportTexts
+from wetread.workflows.reports.request import DateOrder, LabelRequest, LabelRun
 from wetread.workflows.workers.tasks import in_order
 
-File = str | Path | None
 PAGE_REPORTS = 10_000
 _PARALLEL_BYTES = 20_000_000
-
-
-class ReportTexts(NamedTuple):
-    """What labelling needs of some reports. It reaches a worker far quicker than they would."""
-
-    texts: list[str]
-    exams: list[str]
-    statuses: list[str]
-
-    @classmethod
-    def of(cls, reports: Sequence[Report]) -> "ReportTexts":
-        return cls(
-            [r.text for r in reports], [r.exam for r in reports], [r.status for r in reports]
-        )
-
-    def label(self, labeler: Labeler, evidence: bool) -> Batch:
-        pairs = zip(self.texts, self.statuses, strict=True)
-        texts = [text if status in (*READABLE, LATER_UNREAD) else "" for text, status in pairs]
-        batch = labeler.label_batch(texts, evidence, self.exams)
-        statuses = [
-            found if given in READABLE and found != OK else given
-            for given, found in zip(self.statuses, batch.statuses, strict=True)
-        ]
-        # A later version may add a finding, so only a report that is pressing already may stand.
-        rules = list(batch.rules)
-        for at, rule in enumerate(batch.rules):
-            is_pressing = rule.priority in (Priority.CRITICAL, Priority.URGENT)
-            if statuses[at] == LATER_UNREAD and batch.statuses[at] == OK and is_pressing:
-                statuses[at], rules[at] = OK, replace(rule, reason=f"{rule.reason}; {LATER_UNREAD}")
-        return replace(batch, statuses=statuses, rules=rules)
-
-
-@dataclass(frozen=True)
-class LabelJob:
-    """All that a process needs to label some of a run's reports."""
-
-    model: Path | None
-    priority_rules: Path | None
-    evidence: bool
-    explain: bool = False
-    started: float = field(default_factory=time.time, repr=False)
-    """Tells runs apart, since the files may change between them."""
-
-    @classmethod
-    def of(
-        cls, model: File, priority_rules: File, evidence: bool, explain: bool = False
-    ) -> "LabelJob":
-        """Paths are made absolute, as workers may start in another folder."""
-        model, rules = (Path(file).absolute() if file else None for file in (model, priority_rules))
-        return cls(model, rules, evidence, explain)
-
-    @property
-    def findings(self) -> Sequence[str]:
-        return _labeler_of(self).findings
-
-    def label(self, reports: ReportTexts) -> Batch:
-        labeler = _labeler_of(self)
-        batch = reports.label(labeler, self.evidence)
-        if self.explain:
-            return replace(batch, explanations=labeler.explain(reports.texts))
-        return batch
-
-
-@lru_cache(4)
-def _labeler_of(job: LabelJob) -> Labeler:
-    """Loaded once per process, even where threads have several runs going."""
-    return load_labeler(job.model, job.priority_rules)
-
-
-@dataclass(frozen=True)
-class LabelSummary:
-    """How many rows were read with each status, and how many `ok` ones with each priority."""
-
-    statuses: Counter[str] = field(default_factory=Counter)
-    priorities: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
-    """What the input held beside reports, such as a row of totals, and what a cohort left out."""
-    selected: int | None = None
-    """The rows of the cohort, where one was asked for."""
-
-    @property
-    def reports(self) -> int:
-        return self.statuses.total()
+_Labelled = Generator[tuple[list[Report], Batch], None, None]
 
 
 def label(
     inputs: Any,
-    output: str | Path | None = None,
+    output: File = None,
     *,
-    model: str | Path | None = None,
+    model: File = None,
     text_column: str | None = None,
     id_column: str | None = None,
     evidence: bool = False,
     explain: bool = False,
     keep: Sequence[str] = (),
     min_confidence: float | None = None,
-    priority_rules: str | Path | None = None,
+    priority_rules: File = None,
     min_age: float | None = None,
     max_age: float | None = None,
     exclude_words: Sequence[str] = (),
@@ -134,7 +47,7 @@ def label(
     patient_column: str | None = None,
     date_column: str | None = None,
     date_order: DateOrder | None = None,
-    pseudonymize: str | Path | None = None,
+    pseudonymize: File = None,
     keep_plain: Sequence[str] = (),
     workers: int | None = None,
     overwrite: bool = False,
@@ -215,10 +128,17 @@ def label(
     >>> label(["Acute left subdural hematoma.", None])["status"].to_list()
     ['ok', 'empty']
     """
-    if min_confidence is not None and not 0.5 <= min_confidence <= 1:
-        raise InputError("--min-confidence is a probability. Give a number from 0.5 to 1.")
-    cohort = Cohort(min_age, max_age, exclude_words, require_accession)
-    request = CohortRequest(
+    is_page = str(output).lower().endswith(".html")
+    request = LabelRequest(
+        model=model,
+        text_column=text_column,
+        id_column=id_column,
+        evidence=evidence or is_page,
+        explain=explain,
+        keep=keep,
+        min_confidence=min_confidence,
+        priority_rules=priority_rules,
+        cohort=Cohort(min_age, max_age, exclude_words, require_accession),
         where=where,
         first_per_patient=first_per_patient,
         patients=patients,
@@ -226,120 +146,68 @@ def label(
         date_column=date_column,
         date_order=date_order,
         pseudonymize=pseudonymize,
-        keep=keep,
         keep_plain=keep_plain,
     )
-    page, columns = str(output).lower().endswith(".html"), request.columns(text_column, id_column)
-    if page and (explain or request.selects or columns.patients):
+    if is_page and (explain or where is not None or request.columns.patients):
         raise InputError(f"{output}: --explain, cohorts and patients need a table, such as .csv.")
-    pseudonyms = request.pseudonyms(quotes_reports=evidence or explain or page)
-    source = paths_or_source(inputs, columns, strings_are_paths=output is not None)
-    reports = ReportInputs(source, columns, cohort, pseudonyms)
-    if output is not None:
-        given = [*reports.files, model, priority_rules, pseudonymize]
-        check_output(output, given, (*TABLE_SUFFIXES, ".html"), overwrite=overwrite)
-    job, summary = LabelJob.of(model, priority_rules, evidence or page, explain), LabelSummary()
-    layout = LabelTable(
-        job.findings, reports.joins, request.kept, evidence, min_confidence, explain
-    )
-    selection = request.selection(layout)
-    size = sum(file.stat().st_size for file in reports.files if file.is_file())
+    source = paths_or_source(inputs, request.columns, strings_are_paths=output is not None)
+    run = LabelRun(request, source, output, overwrite, (*TABLE_SUFFIXES, ".html"))
+    with closing(_labelled(run, workers, progress)) as labelled:  # closing it stops the workers
+        rows = run.select(run.layout.rows(some, batch) for some, batch in labelled)
+        if output is None:
+            return _frame(run, rows, inputs, keeps_index=pseudonymize is None)
+        if is_page:
+            write_bytes(Path(output), _page(run, labelled, Path(output)), overwrite=overwrite)
+        else:
+            write_table(output, run.layout.columns, rows, overwrite=overwrite)
+    return run.summary()
+
+
+def _labelled(run: LabelRun, workers: int | None, progress: Progress) -> _Labelled:
+    """The reports in their order, some at a time, with their labels."""
+    size = sum(file.stat().st_size for file in run.reports.files if file.is_file())
     if workers is None and size < _PARALLEL_BYTES:
         workers = 1
-
     sent: deque[list[Report]] = deque()
 
     def texts() -> Iterator[ReportTexts]:
-        for some in reports.batches():
+        for some in run.reports.batches():
             sent.append(some)
             yield ReportTexts.of(some)
 
-    def batches() -> Generator[tuple[list[Report], Batch], None, None]:
-        for batch in in_order(job.label, texts(), workers):
-            summary.statuses.update(batch.statuses)
-            fired = zip(batch.rules, batch.statuses, strict=True)
-            summary.priorities.update(rule.priority.value for rule, status in fired if status == OK)
-            progress("Labelling reports", summary.reports, None)
-            yield sent.popleft(), batch
+    done = 0
+    for batch in in_order(run.job.label, texts(), workers):
+        done += len(batch.statuses)
+        progress("Labelling reports", done, None)
+        yield sent.popleft(), batch
 
-    with closing(batches()) as labelled:  # closing it stops the workers
-        rows = selection.apply(row for some, batch in labelled for row in layout.rows(some, batch))
-        if output is None:
-            from wetread.workflows.reports.label_frame import pandas_frame, polars_frame
 
-            frame = polars_frame(layout, rows)
-        elif page:
-            write_bytes(Path(output), _page(Path(output), labelled), overwrite=overwrite)
-        else:
-            write_table(output, layout.columns, rows, overwrite=overwrite)
-    notes = [*reports.warnings, *selection.warnings]
-    if output is not None:
-        return replace(summary, warnings=notes, selected=selection.selected)
+def _frame(run: LabelRun, rows: Iterator[list[Cell]], inputs: Any, keeps_index: bool) -> Any:
+    """A data frame of the inputs' kind. A pandas index may hold ids, so it is not always kept."""
+    from wetread.workflows.reports.label_frame import pandas_frame, polars_frame  # it loads polars
 
-    if request.selects:  # otherwise these rows are in the frame, with their status
-        notes += unread_warning(summary.statuses)
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    frame, selection = polars_frame(run.layout, rows), run.selection
+    summary = run.summary()
+    # Without a selection, the rows that were not labelled are in the frame, with their status.
+    unread = unread_warning(summary.statuses) if selection.selects else []
+    for note in [*summary.warnings, *unread]:
+        warnings.warn(note, stacklevel=3)
     if not is_from("pandas", inputs, "DataFrame", "Series"):
         return frame
-    index = inputs.index[selection.chosen] if request.selects else inputs.index
-    return pandas_frame(frame, None if pseudonyms else index)  # an index may hold ids
+    index = inputs.index[selection.chosen] if selection.selects else inputs.index
+    return pandas_frame(frame, index if keeps_index else None)
 
 
-def load_labeler(
-    model: str | Path | None = None, priority_rules: str | Path | None = None
-) -> Labeler:
-    """Load the labeler, for reports that are in memory.
-
-    Parameters
-    ----------
-    model : path, optional
-        A model from `train_labeler`. The default is the shipped one.
-    priority_rules : path, optional
-        Your own priority rules.
-
-    Returns
-    -------
-    Labeler
-        Its `label(texts)` gives each text's `findings`, `priority` and `status`. Threads may share
-        one.
-
-    Raises
-    ------
-    InputError
-        If the model or the rules cannot be read.
-
-    Examples
-    --------
-    >>> [labels] = load_labeler().label(["Acute left subdural hematoma."])
-    >>> labels.findings["hemorrhage"].state == "present"
-    True
-    """
-    local = rules = None
-    if model is not None:
-        from wetread.reports.training.model_file import load_model
-
-        local = load_model(Path(model))
-    if priority_rules is not None:
-        findings = local.findings if local else FINDINGS
-        rules = PriorityRules.parse(read_text(Path(priority_rules)), str(priority_rules), findings)
-    return Labeler(local, rules)
-
-
-def label_batch(labeler: Labeler, reports: Sequence[Report], evidence: bool = False) -> Batch:
-    """Labels whose statuses also tell of what went wrong in reading, and of superseding."""
-    return ReportTexts.of(reports).label(labeler, evidence)
-
-
-def _page(output: Path, batches: Iterator[tuple[list[Report], Batch]]) -> bytes:
+def _page(run: LabelRun, labelled: _Labelled, output: Path) -> bytes:
     from wetread.pages.labels import labels_page
 
-    labelled: list[tuple[Report, Labels]] = []
-    for reports, batch in batches:
-        labelled += [(report, batch.labels(at)) for at, report in enumerate(reports)]
-        if len(labelled) > PAGE_REPORTS:
+    shown: list[tuple[Report, Labels]] = []
+    for reports, batch in labelled:
+        run.count(run.layout.rows(reports, batch))
+        shown += [(report, batch.labels(at)) for at, report in enumerate(reports)]
+        if len(shown) > PAGE_REPORTS:
             raise InputError(
                 f"{output}: a page holds {PAGE_REPORTS:,} reports at most. "
                 "Write .csv or .xlsx with --evidence."
             )
-    return labels_page(labelled).encode(errors="replace")
+    return labels_page(shown).encode(errors="replace")

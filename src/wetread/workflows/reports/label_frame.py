@@ -7,16 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from wetread.formats.tables.reading import Cell
+from wetread.formats.tables.writing import Cell
 from wetread.workflows.reports.label_table import LabelTable
-from wetread.workflows.reports.selection import column_types
 
 _ROWS_AT_ONCE = 10_000
 
 
 def polars_frame(layout: LabelTable, rows: Iterable[Sequence[Cell]]) -> pl.DataFrame:
     """Its columns have the same types whatever they hold, and an empty cell is null."""
-    schema, rows = column_types(layout), iter(rows)
+    schema, rows = layout.types, iter(rows)
     parts = [pl.DataFrame(schema=schema)]
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         parts.append(pl.DataFrame(some, schema=schema, orient="row"))

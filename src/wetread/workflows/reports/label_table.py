@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wetread.core.reports import FINDINGS, READABLE, Report
-from wetread.formats.tables.reading import Cell
+from wetread.formats.tables.writing import Cell
 from wetread.reports.details import detail_columns
 from wetread.reports.labeler import STATES, Batch
 from wetread.reports.weights import PRESENT, UNCERTAIN
@@ -40,6 +40,15 @@ class LabelTable:
         if self.explain:
             columns.append("explanation")
         return with_copied(columns, self.joins, self.keep)
+
+    @property
+    def types(self) -> dict[str, type]:
+        """Each column, in order, as `float` or `str`."""
+        texts = {*self.findings, *self.keep}
+        return {
+            name: float if name.endswith(("_probability", "_mm")) and name not in texts else str
+            for name in self.columns
+        }
 
     def rows(self, reports: Sequence[Report], batch: Batch) -> list[list[Cell]]:
         step = len(self._suffixes)

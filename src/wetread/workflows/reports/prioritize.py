@@ -1,25 +1,35 @@
 """`wetread prioritize`: the priority rules, on finding probabilities from an image model."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from wetread.core.errors import InputError
+from wetread.core.paths import File
 from wetread.core.reports import FINDINGS
-from wetread.formats.tables.reading import check_output, read_table, write_table
+from wetread.formats.tables.reading import read_table
+from wetread.formats.tables.writing import check_output, write_table
 from wetread.formats.text import read_text
 from wetread.reports.priority import PriorityRules, shipped_rules
 
 _IDS = ("id", "accession", "accession number", "study uid", "study id", "case id")
 
 
+def load_priority_rules(file: File, findings: Sequence[str] = FINDINGS) -> PriorityRules:
+    """A user's own rules, which may name these findings, or else the shipped ones."""
+    if file is None:
+        return shipped_rules()
+    return PriorityRules.parse(read_text(Path(file)), str(file), findings)
+
+
 def prioritize(
     probabilities: str | Path,
     output: str | Path,
     *,
-    priority_rules: str | Path | None = None,
+    priority_rules: File = None,
     overwrite: bool = False,
 ) -> Counter[str]:
     """Turn an image model's probabilities of findings into priorities.
@@ -51,9 +61,7 @@ def prioritize(
     >>> critical = prioritize("scores.csv", "priorities.csv")["critical"]
     """
     check_output(output, [probabilities, priority_rules], overwrite=overwrite)
-    rules = shipped_rules()
-    if priority_rules is not None:
-        rules = PriorityRules.parse(read_text(Path(priority_rules)), str(priority_rules))
+    rules = load_priority_rules(priority_rules)
     names = [(f"{key}_probability", key) for key in FINDINGS]
     table = read_table(probabilities, [*_IDS, *chain(*names)])
     if table.column("priority_reason") and all(table.column(name) for name in chain(*names)):

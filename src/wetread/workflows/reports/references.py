@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress
 from wetread.core.reports import FINDINGS, OK, Report
-from wetread.formats.reports.files import Columns
+from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.reading import NO_VALUE, name_key
 from wetread.reports.labeler import Labeler
 from wetread.reports.opinion import Opinion
@@ -21,7 +20,7 @@ from wetread.reports.training.local import Encoded, Terms, with_own_findings
 from wetread.reports.training.ngrams import tokens
 from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
 from wetread.workflows.reports.inputs import Cohort, ReportInputs
-from wetread.workflows.reports.label import label_batch
+from wetread.workflows.reports.labeler import ReportTexts
 
 MOST_REPORTS = 100_000
 OwnFindings = Iterable[str] | Mapping[str, Iterable[str]]
@@ -36,13 +35,10 @@ _STATES = {
 
 @dataclass(frozen=True)
 class References:
-    name: str
-    files: list[Path]
     texts: list[str]
     examples: Examples
     statuses: Counter[str]
     """Of all rows; only `ok` ones are among the examples."""
-    warnings: list[str]
 
 
 def own_terms(findings: OwnFindings) -> Terms:
@@ -59,22 +55,26 @@ def own_terms(findings: OwnFindings) -> Terms:
     return {name: [name, *filter(str.strip, phrases)] for name, phrases in findings.items()}
 
 
+def labelled_inputs(
+    inputs: Paths, terms: Terms, text_column: str | None, patient_column: str | None, cohort: Cohort
+) -> ReportInputs:
+    """The files, with the columns that hold their labels. No row is read yet."""
+    required = [*terms, *filter(None, [patient_column])]
+    return ReportInputs(inputs, Columns(text_column, None, required, FINDINGS), cohort)
+
+
 def read_references(
-    inputs: Paths,
+    source: ReportInputs,
     terms: Terms,
     methods: Iterable[str],
-    text_column: str | None,
     patient_column: str | None,
-    cohort: Cohort,
     progress: Progress,
 ) -> References:
-    required = [*terms, *filter(None, [patient_column])]
-    source = ReportInputs(inputs, Columns(text_column, None, required, FINDINGS), cohort)
     labeler, statuses = Labeler(), Counter[str]()
     reports: list[Report] = []
     states, present, numbers = [], [], []
     for some in source.batches():
-        batch = label_batch(labeler, some)
+        batch = ReportTexts.of(some).label(labeler)
         usable = [at for at, status in enumerate(batch.statuses) if status == OK]
         reports += [some[at] for at in usable]
         numbers += [statuses.total() + at + 1 for at in usable]
@@ -104,7 +104,7 @@ def read_references(
     )
     encoded = Encoded.of(texts, with_own_findings(opinion, texts, terms), methods)
     examples = Examples(encoded, labels, groups)
-    return References(source.name, source.files, texts, examples, statuses, source.warnings)
+    return References(texts, examples, statuses)
 
 
 def _state(report: Report, key: str, where: str) -> int:

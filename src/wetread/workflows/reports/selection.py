@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from wetread.core.reports import DETAILS, OK, SUPERSEDED, Priority, State
-from wetread.formats.tables.reading import Cell
+from wetread.formats.tables.writing import Cell
 from wetread.workflows.reports.label_table import LabelTable
 
 _Row = list[Cell]
@@ -17,15 +17,6 @@ _NOTES = {
     "no patient": "Matches without a patient, each kept as a first",
     "no date": "Patients with a match that has no date, so that their first is not sure",
 }
-
-
-def column_types(layout: LabelTable) -> dict[str, type]:
-    """Each column of the labels, in order, as `float` or `str`."""
-    texts = {*layout.findings, *layout.keep}
-    return {
-        name: float if name.endswith(("_probability", "_mm")) and name not in texts else str
-        for name in layout.columns
-    }
 
 
 def _values(layout: LabelTable) -> dict[str, list[str]]:
@@ -53,14 +44,14 @@ class Selection:
         if where is not None:
             from wetread.workflows.reports.condition import Condition  # it loads polars
 
-            self.condition = Condition(where, column_types(layout), _values(layout))
-        self._selects = first_per_patient or where is not None
+            self.condition = Condition(where, layout.types, _values(layout))
+        self.selects = first_per_patient or where is not None
         self.chosen: list[int] = []
         """The places, among all rows, of those that were selected."""
 
     @property
     def selected(self) -> int | None:
-        return len(self.chosen) if self._selects else None
+        return len(self.chosen) if self.selects else None
 
     @property
     def warnings(self) -> list[str]:
@@ -69,7 +60,7 @@ class Selection:
 
     def apply(self, rows: Iterable[_Row]) -> Iterator[_Row]:
         """The rows to write, in their order. Their dates come with a time, and leave without."""
-        if not self._selects:
+        if not self.selects:
             yield from map(self._without_time, rows)
             return
         matches = self._matches(enumerate(rows))

@@ -14,7 +14,12 @@ from wetread.reports.training.fitting import METHODS, train
 from wetread.reports.training.model_file import model_bytes
 from wetread.reports.weights import PRESENT, UNLABELLED
 from wetread.workflows.reports.inputs import Cohort
-from wetread.workflows.reports.references import OwnFindings, own_terms, read_references
+from wetread.workflows.reports.references import (
+    OwnFindings,
+    labelled_inputs,
+    own_terms,
+    read_references,
+)
 
 
 @dataclass(frozen=True)
@@ -88,23 +93,20 @@ def train_labeler(
     """
     if method not in METHODS:
         raise InputError(f"There is no method '{method}'. Choose from {', '.join(METHODS)}.")
-    check_file(output, overwrite=overwrite)  # again below, once the inputs are known
-    terms, output = own_terms(findings), Path(output)
-    cohort = Cohort(min_age, max_age, exclude_words, require_accession)
-    references = read_references(
-        inputs, terms, [method], text_column, patient_column, cohort, progress
-    )
-    check_file(output, references.files, overwrite=overwrite)
+    terms, cohort = own_terms(findings), Cohort(min_age, max_age, exclude_words, require_accession)
+    source = labelled_inputs(inputs, terms, text_column, patient_column, cohort)
+    check_file(output, source.files, overwrite=overwrite)
+    references = read_references(source, terms, [method], patient_column, progress)
     examples, done = references.examples, count(1)
     keys = examples.encoded.findings
     model = train(method, examples, terms, lambda: progress("Training", next(done), len(keys)))
     if not model.classifiers:
         raise InputError(
-            f"{references.name}: no finding is both present and absent. Label more reports."
+            f"{source.name}: no finding is both present and absent. Label more reports."
         )
-    write_bytes(output, model_bytes(model), overwrite=overwrite)
+    write_bytes(Path(output), model_bytes(model), overwrite=overwrite)
     counts = (examples.states != UNLABELLED).sum(0), (examples.states == PRESENT).sum(0)
     labels = dict(zip(keys, zip(*(each.tolist() for each in counts), strict=True), strict=True))
     trained = {key: labels[key] for key in model.classifiers}
     untrained = [key for key in keys if key not in trained]
-    return TrainingSummary(references.statuses, trained, untrained, references.warnings)
+    return TrainingSummary(references.statuses, trained, untrained, source.warnings)
