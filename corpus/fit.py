@@ -11,7 +11,8 @@ from corpus.texts import Topics, all_texts, merged
 from wetread.core.reports import FINDINGS
 from wetread.reports.evidence import DecidingMentions
 from wetread.reports.labeler import Labeler
-from wetread.reports.weights import ABSENT, FORMAT, PRESENT, UNCERTAIN, UNLABELLED, Regression
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
+from wetread.reports.weights import FORMAT, Regression
 
 # How freely each sort of weight moves: what all findings share moves most.
 _FREEDOM = {"bias": 10.0, "finding": 0.3, "grade": 4.0, "mention": 1.0, "denied": 1.0, "with": 0.2}

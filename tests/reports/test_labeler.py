@@ -12,7 +12,8 @@ from wetread.metrics.binary import Predictions, mean, micro_f1
 from wetread.reports.labeler import Labeler
 from wetread.reports.layout.lexicon import Lexicon
 from wetread.reports.layout.words import spans, starts
-from wetread.reports.weights import PRESENT, shipped_weights
+from wetread.reports.states import PRESENT
+from wetread.reports.weights import shipped_weights
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()
 CASES = [line.replace("\\n", "\n").rsplit(" |", 1) for line in LINES if line[0] != "#"]

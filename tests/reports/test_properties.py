@@ -11,9 +11,9 @@ from wetread.core.reports import FINDINGS, LONGEST_REPORT, Report
 from wetread.reports.labeler import Labeler
 from wetread.reports.opinion import Opinion
 from wetread.reports.search import CaseSearch
+from wetread.reports.states import ABSENT, PRESENT
 from wetread.reports.training.local import with_own_findings
 from wetread.reports.versions import resolve
-from wetread.reports.weights import ABSENT, PRESENT
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()
 WORDS = sorted({word for line in LINES for word in line.split(" |")[0].split()} - {"#"})

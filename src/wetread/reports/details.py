@@ -9,7 +9,7 @@ from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.mentions import sentences_at
 from wetread.reports.sizes import size_of
 from wetread.reports.statements import PART_OF, TOPICS, Statements
-from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN
 
 _STATES = np.array([state.value for state in State], object)
 _CHANGES = ("larger", "new", "smaller", "stable")

@@ -31,8 +31,9 @@ from wetread.reports.reading import guard
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
 from wetread.reports.statements import Statements
+from wetread.reports.states import ABSENT, Floats
 from wetread.reports.verdicts import standing, verdicts
-from wetread.reports.weights import ABSENT, Floats, Regression, shipped_weights
+from wetread.reports.weights import Regression, shipped_weights
 
 if TYPE_CHECKING:
     from wetread.reports.training.local import LocalModel

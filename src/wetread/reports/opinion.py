@@ -7,7 +7,8 @@ import numpy as np
 from wetread.reports.layout.bits import Index
 from wetread.reports.reading.mentions import Mentions, sentences_at
 from wetread.reports.reading.reader import ReadTexts
-from wetread.reports.statements import Floats, Statements
+from wetread.reports.statements import Statements
+from wetread.reports.states import Floats
 
 Spans = list[tuple[int, int] | None]
 

@@ -13,7 +13,7 @@ from wetread.core.reports import FINDINGS, Course, Priority
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
 from wetread.reports.statements import Statements
-from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN, Floats
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 
 _FORMAT = 1
 FACT_TOPICS = {

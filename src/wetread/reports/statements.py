@@ -4,12 +4,11 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wetread.core.reports import COMPARTMENTS, Course
 from wetread.reports.layout.bits import Index, Mask
+from wetread.reports.states import Floats
 
-Floats = NDArray[np.float64]
 TOPICS = (
     *("edema", "fracture", "hemorrhage", "herniation", "hydrocephalus", "infarct", "mass_effect"),
     *("tumor", "white_matter", "pneumocephalus", "postsurgical", "volume_loss"),

@@ -10,7 +10,7 @@ from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.mentions import Mentions
 from wetread.reports.statements import PART_OF, TOPICS, Statements
-from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN, Floats
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 
 _RULES, _NETWORK = 0.4, 0.65
 """The weights of their log odds, chosen on the held-out part of the corpus."""

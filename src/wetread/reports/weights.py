@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from wetread.reports.evidence import GRADES, DecidingMentions, Weigher
 from wetread.reports.reading.assertion import Assertion
+from wetread.reports.states import Floats
 
-Floats = NDArray[np.float64]
 FORMAT = 1
-ABSENT, UNCERTAIN, PRESENT = range(3)
-UNLABELLED = -1
 
 
 def shipped_weights() -> dict[str, list[float]]:

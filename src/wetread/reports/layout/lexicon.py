@@ -10,7 +10,7 @@ import numpy as np
 
 from wetread.core.reports import FINDING_RULES
 from wetread.reports.layout.bits import Mask
-from wetread.reports.layout.phrases import PhraseFinder, parse_phrases
+from wetread.reports.layout.phrases import PhraseTrie, parse_phrases
 from wetread.reports.layout.words import Vocabulary, rule_spelling
 
 
@@ -51,8 +51,8 @@ class Lexicon:
         words = {word for fill, _ in slots for word in fill}.union(*self._lists.values())
         spelled, vital = self._lists["spelled"], self._lists["vital"]
         self.vocabulary = Vocabulary(words, spelled, vital, inputs or {})
-        self.cues = PhraseFinder(self.vocabulary, phrases)
-        self.body_parts = PhraseFinder(self.vocabulary, parts)
+        self.cues = PhraseTrie(self.vocabulary, phrases)
+        self.body_parts = PhraseTrie(self.vocabulary, parts)
         self._ranges: dict[str, list[tuple[int, int]]] = {}
         self._listed: dict[str, Mask] = {}
 

@@ -23,7 +23,7 @@ def parse_phrases(text: str) -> list[Phrase]:
     ]
 
 
-class PhraseFinder:
+class PhraseTrie:
     """Finds phrases of several kinds, which are numbered from 1."""
 
     def __init__(self, vocabulary: Vocabulary, phrases: list[list[Phrase]]) -> None:

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from wetread.reports.layout.bits import Mask
-from wetread.reports.weights import Floats
+from wetread.reports.states import Floats
 
 Arrays = Mapping[str, NDArray[Any]]
 _SEED = 0

@@ -13,10 +13,10 @@ from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from wetread.core.errors import InputError
 from wetread.reports.layout.bits import Index, Mask
+from wetread.reports.states import PRESENT, UNLABELLED, Floats
 from wetread.reports.training import classifiers
 from wetread.reports.training.classifiers import SCORERS, Arrays
 from wetread.reports.training.local import Encoded, LocalModel, Terms
-from wetread.reports.weights import PRESENT, UNLABELLED, Floats
 
 METHODS = tuple(SCORERS)
 SVM_REPORTS = 10_000

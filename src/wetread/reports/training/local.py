@@ -17,9 +17,9 @@ from wetread.reports.layout.words import as_rule
 from wetread.reports.opinion import Opinion, Spans, deciding_sentences
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import Reader
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 from wetread.reports.training.classifiers import SCORERS, Arrays
 from wetread.reports.training.ngrams import Counts, Keys
-from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN, Floats
 
 Terms = Mapping[str, Sequence[str]]
 """A user's own findings, each with the phrases that name it."""

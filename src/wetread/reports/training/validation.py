@@ -6,10 +6,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from wetread.reports.layout.bits import Index, Mask
+from wetread.reports.states import PRESENT, Floats
 from wetread.reports.training.fitting import Examples, train
 from wetread.reports.training.local import Encoded, LocalModel, Terms
 from wetread.reports.training.ngrams import tokens, word_key
-from wetread.reports.weights import PRESENT, Floats
 
 _TOP_WORDS = 5
 

@@ -17,6 +17,7 @@ from wetread.formats.tables.writing import Cell, write_table
 from wetread.metrics.binary import Predictions, Scores, mean, micro_f1
 from wetread.pages import label_evaluation as page
 from wetread.reports.layout.bits import Index
+from wetread.reports.states import ABSENT, PRESENT
 from wetread.reports.training.fitting import METHODS, SVM_REPORTS, Examples, folds_of, train
 from wetread.reports.training.local import Terms
 from wetread.reports.training.model_file import load_model
@@ -28,7 +29,6 @@ from wetread.reports.training.validation import (
     run_trial,
     telling_words,
 )
-from wetread.reports.weights import ABSENT, PRESENT
 from wetread.workflows.reports.inputs import Cohort
 from wetread.workflows.reports.references import (
     OwnFindings,

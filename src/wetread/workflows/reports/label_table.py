@@ -9,7 +9,7 @@ from wetread.core.reports import FINDINGS, READABLE, Report
 from wetread.formats.tables.writing import Cell
 from wetread.reports.details import detail_columns
 from wetread.reports.labeler import STATES, Batch
-from wetread.reports.weights import PRESENT, UNCERTAIN
+from wetread.reports.states import PRESENT, UNCERTAIN
 from wetread.workflows.reports.inputs import copied_cells, with_copied
 
 

@@ -15,10 +15,10 @@ from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.reading import NO_VALUE, name_key
 from wetread.reports.labeler import Labeler
 from wetread.reports.opinion import Opinion
+from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
 from wetread.reports.training.fitting import Examples, groups_of
 from wetread.reports.training.local import Encoded, Terms, with_own_findings
 from wetread.reports.training.ngrams import tokens
-from wetread.reports.weights import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
 from wetread.workflows.reports.inputs import Cohort, ReportInputs
 from wetread.workflows.reports.labeler import ReportTexts
 

@@ -10,9 +10,9 @@ from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import check_file, write_bytes
+from wetread.reports.states import PRESENT, UNLABELLED
 from wetread.reports.training.fitting import METHODS, train
 from wetread.reports.training.model_file import model_bytes
-from wetread.reports.weights import PRESENT, UNLABELLED
 from wetread.workflows.reports.inputs import Cohort
 from wetread.workflows.reports.references import (
     OwnFindings,
