@@ -10,6 +10,16 @@ _SIZE = re.compile(
     (?:[ ]?(?:mm|cm)?[ ]?(?:[x\u00d7*]|by)[ ]?{_NUMBER}){{0,2}})[\s-]?(?P<unit>{_UNIT})\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NUMBER_WORDS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen twenty"""
+_IN_WORDS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 1)}
+_IN_WORDS |= {"half a": "0.5", "a": "1"}
+_SIZE_IN_WORDS = re.compile(
+    rf"(?<!point )(?<!ty[ -])\b(?:{'|'.join(_IN_WORDS)})(?= (?:{_UNIT})\b)",
+    re.IGNORECASE | re.ASCII,
+)
+"""But not the end of a longer number, such as "two point five" or "twenty-two"."""
+_UNIT_FIRST = re.compile(rf"\((mm|cm)\): ?({_NUMBER})")
 _EARLIER_AHEAD = re.compile(
     r"""\b(?:previous(?:ly)?|formerly|earlier|before|was|had|from(?![ ](?:an?|the)[ ])|prior
     |versus|vs|against|compared|instead[ ]of|initially|yesterday)\b
@@ -17,8 +27,9 @@ _EARLIER_AHEAD = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _EARLIER_BEHIND = re.compile(
-    r"[ ](?:previously|before|earlier|yesterday|(?:on|in|at)[ ](?:the[ ])?(?:prior|previous|last))",
-    re.IGNORECASE,
+    r"""[ ](?:previously|before|earlier|yesterday|(?:on|in|at)[ ](?:the[ ])?(?:prior|previous|last))
+    |[ ]?(?:-+>|\u2192)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _TODAY = re.compile(r"\b(?:now|today|current\w*|left|right|to|is)\b", re.IGNORECASE)
 _SUBJECTS = re.compile(
@@ -69,7 +80,8 @@ def has_grown(sentence: str) -> bool:
 
 def size_of(topic: str, sentence: str) -> float | None:
     """Today's `midline_shift`, or greatest `subdural` thickness, in a sentence that states it."""
-    sentence = sentence[:_LONGEST_SENTENCE]
+    sentence = _SIZE_IN_WORDS.sub(_in_digits, sentence[:_LONGEST_SENTENCE])
+    sentence = _UNIT_FIRST.sub(r"\2 \1", sentence)
     sizes = sizes_in(sentence)
     # In "the shift was 6 mm" there is no later size for it to be earlier than.
     if all(size.earlier for size in sizes) and re.search(r"\b(?:was|had)\b", sentence):
@@ -80,6 +92,10 @@ def size_of(topic: str, sentence: str) -> float | None:
     measured = [(_subject(sentence, size), size.millimetres) for size in plausible]
     own = [size for subject, size in measured if subject == topic]
     return max(own or [size for subject, size in measured if subject is None], default=None)
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    return _IN_WORDS[number[0].lower()]
 
 
 def _subject(sentence: str, size: Size) -> str | None:
