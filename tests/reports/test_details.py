@@ -76,6 +76,10 @@ def test_priorities(text, priority):
         ("7-mm midline shift (previously 9 mm) from a 60 x 45 x 10 mm subdural.", 7, 10),
         ("Subdural hematoma and shift beside a contusion of 20 mm.", None, None),
         ("The subdural is 8 cm in length and 6 mm thick, with shift.", None, 6),
+        ("Subdural of twelve millimeters, with half a centimetre of shift.", 5, 12),
+        ("Subdural of two point five centimeters, and twenty-one mm of shift.", None, None),
+        ("Midline shift (mm): 6.", 6, None),
+        ("Smaller subdural hematoma (9 mm -> 5 mm).", None, 5),
     ],
 )
 def test_each_size_goes_to_what_it_measures(sentence, shift, subdural):

@@ -13,7 +13,7 @@ _SIZE = re.compile(
 _NUMBER_WORDS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen twenty"""
 _IN_WORDS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 1)}
-_IN_WORDS |= {"half a": "0.5", "a": "1"}
+_IN_WORDS["half a"] = "0.5"
 _SIZE_IN_WORDS = re.compile(
     rf"(?<!point )(?<!ty[ -])\b(?:{'|'.join(_IN_WORDS)})(?= (?:{_UNIT})\b)",
     re.IGNORECASE | re.ASCII,
