@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from wetread.core.anatomy import Region
 from wetread.core.errors import UnusableScanError
@@ -88,13 +89,15 @@ def search_study(
     progress("Finding the nuclei and aligning the sequences", 1, 4)
     aligned = align_study(study, anatomy_model)
     progress("Looking for abnormal signal", 2, 4)
-    contrast, coverage = check_contrast(aligned), measure_coverage(aligned)
-    trusted = {name: scan for name, scan in aligned.images.items() if name not in contrast.misnamed}
-    signal = detect_signal(replace(aligned, images=trusted), detectors)
+    with ThreadPoolExecutor(1) as background:
+        coverage = background.submit(measure_coverage, aligned)
+        contrast = check_contrast(aligned)
+        trusted = {s: scan for s, scan in aligned.images.items() if s not in contrast.misnamed}
+        signal = detect_signal(replace(aligned, images=trusted), detectors)
     if contrast.t1_is_enhanced:
         signal = _without_bright_t1(signal)
     _check_something_is_left(aligned, contrast, signal)
-    return SearchedStudy(aligned, contrast, coverage, signal)
+    return SearchedStudy(aligned, contrast, coverage.result(), signal)
 
 
 @serial_blas()
@@ -108,23 +111,22 @@ def analyse(
     aligned, coverage, signal = searched.aligned, searched.coverage, searched.signal
     grids = {sequence: image.grid for sequence, image in aligned.images.items()}
     with ThreadPoolExecutor(usable_cores()) as pool:
-        nuclei = pool.map(lambda grid: label_regions(aligned.anatomy, grid), grids.values())
+        nuclei = pool.map(partial(label_regions, aligned.anatomy), grids.values())
         masks = pool.map(signal.labels, grids, grids.values())
-        regions, abnormal = (dict(zip(grids, maps, strict=True)) for maps in (nuclei, masks))
-    measurements = measure(signal, aligned.reference, regions, abnormal)
-    lesions, voxels = describe_lesions(signal.maps, aligned.anatomy, searched.trusted)
+        extension = pool.submit(flair_extension, signal, aligned.anatomy)
+        lesions, lesion_masks = describe_lesions(signal.maps, aligned.anatomy, searched.trusted)
+    regions, abnormal = (dict(zip(grids, maps, strict=True)) for maps in (nuclei, masks))
     if coverage[aligned.reference].is_partial:
         lesions = replace(lesions, ventricles_ml=None, brain_ml=None)
-    extension = flair_extension(signal, aligned.anatomy)
     return Analysis(
-        aligned,
-        searched.contrast,
-        coverage,
-        signal,
-        regions,
-        abnormal,
-        measurements,
-        lesions,
-        voxels,
-        extension,
+        aligned=aligned,
+        contrast=searched.contrast,
+        coverage=coverage,
+        signal=signal,
+        regions=regions,
+        abnormal=abnormal,
+        measurements=measure(signal, aligned.reference, regions, abnormal),
+        lesions=lesions,
+        lesion_masks=lesion_masks,
+        extension=extension.result(),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from wetread.core.sequences import Sequence
 from wetread.core.study import Study
 from wetread.mri.anatomy.doubts.likeness import LEAST_LIKENESS_OF_GRE
 from wetread.mri.anatomy.doubts.quality import check_coverage
+from wetread.mri.anatomy.intensity import Shading, fit_shading
 from wetread.mri.anatomy.locate import as_magnitude
 from wetread.mri.anatomy.model import Anatomy, AnatomyModel
 from wetread.mri.anatomy.registration import Registrar, Registration
@@ -28,6 +29,14 @@ class AlignedStudy:
     """Their voxels untouched, their grids moved into the reference's world."""
     registrations: Mapping[Sequence, Registration]
     dropped: Mapping[Sequence, str]
+    _shadings: dict[Image, Shading] = field(default_factory=dict, repr=False)
+
+    def shading(self, sequence: Sequence) -> Shading:
+        """The level of white matter throughout a scan. It is fitted once, when first asked for."""
+        image = self.images[sequence]
+        if image not in self._shadings:
+            self._shadings[image] = fit_shading(image, self.anatomy.brain)
+        return self._shadings[image]
 
     def transform(self, sequence: Sequence) -> Floats:
         """From a sequence's own world to the reference's."""

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from wetread.core.errors import UnusableScanError
 from wetread.core.images import Floats, Fractions, Grid, Image, bounding_window, transform_points
-from wetread.mri.anatomy.classes import FIRST_NUCLEUS, HEAD_SPACING, MIRRORED, scale_head
+from wetread.mri.anatomy.classes import FIRST_NUCLEUS, HEAD_SPACING, MIRRORED, Structure, scale_head
 from wetread.mri.anatomy.pose import centre_of_mass, pose_of_centres
 from wetread.mri.geometry import resample, translation
 from wetread.mri.networks.runtime import Network
@@ -19,6 +19,12 @@ _NO_BRAIN = "no brain with deep gray nuclei was found in it"
 def brain_grid(pose: Floats) -> Grid:
     """Holds the whole brain and leaves out the neck."""
     return Grid.centred((96, 112, 96), HEAD_SPACING, pose @ translation(np.array([0, -12.0, -4.0])))
+
+
+def tight_grid(head: Fractions, pose: Floats) -> Grid:
+    """The part of `brain_grid` that lies inside the skull, with a small margin."""
+    inside = head.grid.cropped(bounding_window(head.data[Structure.OUTSIDE] < 0.5, margin=1))
+    return brain_grid(pose).cropped(brain_grid(pose).window_over(inside))
 
 
 def _check_is_mri(image: Image) -> None:
@@ -79,17 +85,15 @@ def _segment(image: Image, grid: Grid, network: Network, both_ways: bool) -> Fra
 
 def pose_of(fractions: Fractions) -> Floats:
     """The pose that the largest cluster of nuclei gives."""
-    nuclei = fractions.data[FIRST_NUCLEUS:]
-    total = nuclei.sum(axis=0)
     reach = max(round(8 / fractions.grid.spacing[0]), 1)
+    window = bounding_window(fractions.data[FIRST_NUCLEUS:].sum(axis=0) > 0.3, margin=reach)
+    nuclei, grid = fractions.data[FIRST_NUCLEUS:, *window], fractions.grid.cropped(window)
+    total = nuclei.sum(axis=0)
     clusters, count = ndimage.label(ndimage.maximum_filter(total > 0.3, 2 * reach + 1))
-    masses = np.bincount(clusters.ravel(), total.ravel())[1:] * fractions.grid.voxel_volume / 1000
+    masses = np.bincount(clusters.ravel(), total.ravel())[1:] * grid.voxel_volume / 1000
     if not count or masses.max() < _LEAST_NUCLEI_ML:
         raise UnusableScanError(_NO_BRAIN)
-    kept = clusters == masses.argmax() + 1
-    window = bounding_window(kept)
-    grid = fractions.grid.cropped(window)
-    weights = [(nucleus[window] * kept[window]) ** 2 for nucleus in nuclei]
+    weights = (nuclei * (clusters == masses.argmax() + 1)) ** 2
     return pose_of_centres(np.array([centre_of_mass(weight, grid) for weight in weights]))
 
 

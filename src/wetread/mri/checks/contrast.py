@@ -14,8 +14,8 @@ from wetread.mri.anatomy.classes import (
     TISSUE_CHANNELS,
     Structure,
 )
-from wetread.mri.anatomy.intensity import Shading, fit_shading
-from wetread.mri.anatomy.locate import brain_grid
+from wetread.mri.anatomy.intensity import Shading
+from wetread.mri.anatomy.locate import tight_grid
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample, translation
 
@@ -60,7 +60,7 @@ class _Tissues:
     """Where the tissues lie that tell one contrast from another, at 2 mm."""
 
     def __init__(self, anatomy: Anatomy) -> None:
-        self.grid = brain_grid(anatomy.pose)
+        self.grid = tight_grid(anatomy.brain, anatomy.pose)
 
         def shares(*parts: int) -> Floats:
             return resample(anatomy.brain.of(*parts), self.grid).data
@@ -146,10 +146,9 @@ def check_contrast(study: AlignedStudy) -> ContrastCheck:
             continue
         scan = resample(image, tissues.grid)
         if sequence not in (Sequence.T2, Sequence.ADC):  # in those two, fluid alone is judged
-            shading = fit_shading(scan, anatomy.brain)
-            scan = shading.removed_from(scan)
+            scan = study.shading(sequence).removed_from(scan)
         if sequence in (Sequence.T1, Sequence.T1C):
-            has_agent[sequence] = _shows_agent(image, shading, anatomy)
+            has_agent[sequence] = _shows_agent(image, study.shading(sequence), anatomy)
         if fault := _fault(sequence, scan.data, tissues, has_agent.get(sequence, False)):
             faults[sequence] = fault
         else:

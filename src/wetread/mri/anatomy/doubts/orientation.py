@@ -5,15 +5,15 @@ nuclei, with the sides exchanged, but it is unsure of them and finds no hindbrai
 """
 
 from contextlib import suppress
+from itertools import permutations, product
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from wetread.core.errors import MisorientedScanError, UnusableScanError
 from wetread.core.images import Floats, Fractions, Image
 from wetread.mri.anatomy.classes import FIRST_NUCLEUS, Structure
 from wetread.mri.anatomy.doubts.size import check_size
-from wetread.mri.anatomy.locate import find_head, pose_of, rough_head, search_grid
+from wetread.mri.anatomy.locate import find_head, head_at, pose_of, rough_head, search_grid
 from wetread.mri.geometry import resample
 from wetread.mri.networks.runtime import Network
 
@@ -22,6 +22,8 @@ _MOST_TILT = 60  # degrees between any axis of the head and that of the header
 _SURE_HINDBRAIN_ML = 35
 # Certainty of the nuclei is 0.59 to 0.77 in real heads, and under 0.55 in turned ones.
 _CERTAIN, _PLAUSIBLE, _CLEARLY_BETTER = 0.66, 0.5, 0.08
+# A head this near the middle of the network's view is seen whole, and as well as a straight one.
+_NEAR_MM, _NEAR_DEGREES = 6, 10
 
 
 def _certainty(head: Fractions) -> float:
@@ -39,10 +41,10 @@ def _is_recognised(head: Fractions) -> bool:
 def _quarter_turns() -> list[Floats]:
     """The 23 other ways to lay a cube down. Back to front, the usual mistake, comes first."""
     turns: list[Floats] = []
-    for matrix in Rotation.create_group("O").as_matrix().round():
-        turn = np.eye(4)
-        turn[:3, :3] = matrix
-        turns.append(turn)
+    for axes, signs in product(permutations(range(3)), product((1, -1), repeat=3)):
+        turn = np.diag([*signs, 1.0])[[*axes, 3]]
+        if np.linalg.det(turn) > 0:  # the others are mirror images
+            turns.append(turn)
     return sorted(turns, key=lambda turn: (-turn[2, 2], -np.trace(turn)))[1:]
 
 
@@ -80,22 +82,51 @@ def _check_lie(pose: Floats) -> None:
     )
 
 
-def find_upright_head(image: Image, network: Network, *, both_ways: bool = False) -> Fractions:
-    """As `find_head`, but a head that is hard to recognise is also tried turned every way.
+def _is_near(pose: Floats, other: Floats) -> bool:
+    between = np.linalg.inv(pose) @ other
+    cosine = (np.trace(between[:3, :3]) - 1) / 2
+    return bool(
+        np.linalg.norm(between[:3, 3]) < _NEAR_MM and cosine > np.cos(np.radians(_NEAR_DEGREES))
+    )
 
-    Raises MisorientedScanError if the head lies as no patient can.
-    """
-    check_size(image)
+
+def _head_near(image: Image, network: Network, expected: Floats) -> Fractions | None:
+    """The head, if a look at the expected pose shows it there, or shows where it has moved to."""
+    with suppress(UnusableScanError):
+        for _ in range(2):
+            head = head_at(image, expected, network)
+            if not _is_recognised(head):
+                break
+            if _is_near(pose := pose_of(head), expected):
+                return head
+            expected = pose
+    return None
+
+
+def _head_anywhere(image: Image, network: Network, both_ways: bool) -> Fractions:
+    """As `find_head`, but a head that is hard to recognise is also tried turned every way."""
     try:
         head = find_head(image, network, both_ways=both_ways)
         pose_of(head)
     except UnusableScanError:
         if (turned := _best_turned(image, network)) is None:
             raise
-        head = turned
-    else:
-        turned = None if _is_recognised(head) else _best_turned(image, network)
-        if turned and _certainty(turned) > _certainty(head) + _CLEARLY_BETTER:
-            head = turned
+        return turned
+    turned = None if _is_recognised(head) else _best_turned(image, network)
+    if turned and _certainty(turned) > _certainty(head) + _CLEARLY_BETTER:
+        return turned
+    return head
+
+
+def find_upright_head(
+    image: Image, network: Network, *, both_ways: bool = False, expected: Floats | None = None
+) -> Fractions:
+    """The head in a scan. Raises MisorientedScanError if it lies as no patient can.
+
+    `expected` is the pose that another scan of the study gave, which may spare the search.
+    """
+    check_size(image)
+    head = None if expected is None else _head_near(image, network, expected)
+    head = head or _head_anywhere(image, network, both_ways)
     _check_lie(pose_of(head))
     return head
