@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from wetread.metrics.binary import Predictions, micro_f1
 
@@ -26,3 +27,11 @@ def test_the_least_certain_are_removed_first():
     removed, error = SOME.error_without_uncertain(abs(CHANCE - 0.5))
     assert removed[:3].tolist() == [0, 1 / 8, 2 / 8]
     assert error[:3] == pytest.approx([2 / 8, 1 / 7, 0])
+
+
+def test_the_areas_are_those_of_scikit_learn_where_scores_tie():
+    dice = np.random.default_rng(0)
+    truth, probability = dice.random(200) < 0.3, dice.random(200).round(1)
+    scores = Predictions(truth, probability > 0.5, probability).scores()
+    assert scores.auroc == pytest.approx(roc_auc_score(truth, probability))
+    assert scores.auprc == pytest.approx(average_precision_score(truth, probability))

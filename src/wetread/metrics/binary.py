@@ -1,11 +1,13 @@
 """Scores of yes-or-no predictions. One that is undefined, for want of a class, is NaN."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 from sklearn import metrics
+
+from wetread.core.auroc import auroc
 
 _Floats = NDArray[np.float64]
 _Mask = NDArray[np.bool_]
@@ -28,9 +30,6 @@ class Scores:
     brier: float
 
 
-_AVERAGED = ("accuracy", "sensitivity", "specificity", "auroc", "auprc")
-
-
 @dataclass(frozen=True)
 class Predictions:
     truth: _Mask
@@ -38,35 +37,52 @@ class Predictions:
     probability: _Floats
 
     def where(self, keep: _Mask) -> "Predictions":
-        return Predictions(*(values[keep] for values in astuple(self)))
+        return Predictions(self.truth[keep], self.said[keep], self.probability[keep])
 
     @property
     def has_both(self) -> bool:
         return bool(self.truth.any() and not self.truth.all())
 
+    def _counts(self) -> tuple[int, int, int, int]:
+        """Found, missed, falsely raised, and rightly left alone."""
+        found, missed = (int(np.sum(self.truth & said)) for said in (self.said, ~self.said))
+        false, quiet = (int(np.sum(~self.truth & said)) for said in (self.said, ~self.said))
+        return found, missed, false, quiet
+
+    def _rates(self) -> dict[str, float]:
+        found, missed, false, quiet = self._counts()
+        return {
+            "accuracy": _share(found + quiet, missed + false),
+            "sensitivity": _share(found, missed),
+            "specificity": _share(quiet, false),
+            "auroc": auroc(self.truth, self.probability) if self.has_both else np.nan,
+            "auprc": self._average_precision() if self.has_both else np.nan,
+        }
+
+    def _average_precision(self) -> float:
+        """The mean, over the true cases, of the precision among all that score as high."""
+        true = np.sort(self.probability[self.truth])
+        true_as_high = len(true) - np.searchsorted(true, true)
+        all_as_high = len(self.truth) - np.searchsorted(np.sort(self.probability), true)
+        return float(np.mean(true_as_high / all_as_high))
+
     def scores(self) -> Scores:
-        table = np.bincount(2 * self.truth + self.said, minlength=4).reshape(2, 2)
-        (quiet, false), (missed, found) = table.tolist()
-        ranked = self.truth, self.probability
+        found, missed, false, quiet = self._counts()
         return Scores(
             positives=found + missed,
             negatives=quiet + false,
             missed=missed,
             false_alarms=false,
-            accuracy=_share(found + quiet, missed + false),
-            sensitivity=_share(found, missed),
-            specificity=_share(quiet, false),
-            auroc=float(metrics.roc_auc_score(*ranked)) if self.has_both else np.nan,
-            auprc=float(metrics.average_precision_score(*ranked)) if self.has_both else np.nan,
             f1=_share(2 * found, missed + false),
-            fisher_p=float(fisher_exact(table).pvalue),
+            fisher_p=float(fisher_exact([[quiet, false], [missed, found]]).pvalue),
             brier=mean((self.probability - self.truth) ** 2),
+            **self._rates(),
         )
 
     def scores_across(self, folds: NDArray[np.integer]) -> Scores:
         """As in Iorga et al., rates and areas are means over the folds. The rest is pooled."""
-        each = [self.where(folds == fold).scores() for fold in np.unique(folds)]
-        means = {name: mean([getattr(scores, name) for scores in each]) for name in _AVERAGED}
+        each = [self.where(folds == fold)._rates() for fold in np.unique(folds)]
+        means = {name: mean([rates[name] for rates in each]) for name in each[0]}
         return replace(self.scores(), **means)  # type: ignore[arg-type]
 
     def roc(self) -> tuple[_Floats, _Floats]:

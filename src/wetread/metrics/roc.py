@@ -39,7 +39,7 @@ def delong(positive_gaps: _Floats, negative_gaps: _Floats) -> tuple[float, float
     difference = float(positive_gaps.mean())
     error = math.sqrt(sum(gaps.var(ddof=1) / gaps.size for gaps in (positive_gaps, negative_gaps)))
     if error < 1e-12:
-        error, p = 0.0, float(abs(difference) < 1e-12)
+        error, p = 0.0, 1.0 if abs(difference) < 1e-12 else 0.0
     else:
         p = math.erfc(abs(difference) / error / math.sqrt(2))
     if np.ptp(positive_gaps) < 1e-12:  # cases that all differ alike prove no more than a sign test

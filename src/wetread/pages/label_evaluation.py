@@ -107,7 +107,9 @@ def _frequencies(method: Method) -> str:
 
 def _curves(method: Method) -> str:
     with dark_figure(13, 3.8) as figure:
-        roc, precision, error = figure.subplots(1, 3)
+        figure.set_layout_engine(None)  # fitting the margins would double the time
+        margins = {"left": 0.045, "right": 0.83, "bottom": 0.12, "top": 0.92, "wspace": 0.26}
+        roc, precision, error = figure.subplots(1, 3, gridspec_kw=margins)
         for at, (key, curves) in enumerate(method.curves.items()):
             color, dashes = SERIES[at % len(SERIES)], ("-", "--", ":")[at // len(SERIES) % 3]
             roc.plot(*curves.roc, dashes, color=color, lw=1.2, label=key.replace("_", " "))
@@ -124,7 +126,7 @@ def _curves(method: Method) -> str:
         error.set(title="Error without the least certain", xlabel="Reports removed", ylabel="Error")
         for axis in (error.xaxis, error.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
-        figure.legend(loc="outside right center")
+        figure.legend(loc="center left", bbox_to_anchor=(0.835, 0.5))
         return inline_image(figure, dpi=110)
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
-from wetread.reports.training import classifiers
+from wetread.reports.training import adapting, classifiers
 from wetread.reports.training.classifiers import SCORERS
 from wetread.reports.training.fitting import _best_strength, folds_of, groups_of
 from wetread.reports.training.ngrams import Counts
@@ -31,15 +31,31 @@ def test_counts_over_another_vocabulary():
 
 
 def test_plain_arrays_score_as_the_svm_does():
-    ours = SCORERS["svm"](classifiers.fit_svm(COUNTS, PRESENT), COUNTS)
+    svm, rows = classifiers.RadialSvm(COUNTS), np.arange(60)
+    ours = SCORERS["svm"](svm.fit(rows, PRESENT), COUNTS)
+    assert svm.scores(rows, PRESENT, rows) == pytest.approx(ours)
     theirs = SVC(C=1, kernel="rbf").fit(COUNTS, PRESENT).decision_function(COUNTS)
     assert ours == pytest.approx(theirs, abs=1e-2)
 
 
-def test_plain_arrays_score_as_the_forest_does():
-    ours = SCORERS["forest"](classifiers.fit_forest(COUNTS, PRESENT)[0], COUNTS)
-    theirs = RandomForestClassifier(100, random_state=0).fit(COUNTS, PRESENT)
-    assert ours == pytest.approx(theirs.predict_proba(COUNTS)[:, 1])
+@pytest.mark.parametrize("many_reports", [1000, 10])
+def test_the_forest_is_scikit_learns_but_for_its_dice(monkeypatch, many_reports):
+    monkeypatch.setattr(classifiers, "_TREES", 1000)
+    monkeypatch.setattr(classifiers, "_MANY_REPORTS", many_reports)
+    counts = sparse.hstack([sparse.csr_array(np.eye(60, 1)), COUNTS], format="csr")
+    forest, out_of_bag = classifiers.fit_forest(counts[:40], PRESENT[:40])
+    theirs = RandomForestClassifier(1000, oob_score=True, random_state=0, max_features=5)
+    theirs.fit(counts[:40], PRESENT[:40])
+    assert SCORERS["forest"](forest, counts) == pytest.approx(
+        theirs.predict_proba(counts)[:, 1], abs=0.07
+    )
+    assert out_of_bag == pytest.approx(theirs.oob_decision_function_[:, 1], abs=0.12)
+
+
+def test_the_dual_regression_is_the_usual_one():
+    ours = SCORERS["logistic"](classifiers.fit_logistic(COUNTS, PRESENT, 2.0), COUNTS)
+    theirs = LogisticRegression(C=0.5, solver="liblinear").fit(COUNTS, PRESENT)
+    assert ours == pytest.approx(theirs.decision_function(COUNTS), abs=0.05)
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
@@ -52,9 +68,16 @@ def test_plain_arrays_score_as_the_perceptron_does():
 
 
 def test_without_an_offset_adapting_is_plain_logistic_regression():
-    ours = classifiers.fit_offset(COUNTS, PRESENT, 2.0, np.zeros(60))
+    ours = adapting.fit_offset(COUNTS, PRESENT, 2.0, np.zeros(60))
     theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-8).fit(COUNTS, PRESENT)
     assert ours == pytest.approx(theirs.coef_[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("strength", [0.1, 10])
+def test_few_reports_are_adapted_to_as_many_are(strength):
+    offset = np.where(np.arange(60) % 3, 9.0, -9.0)  # sure, and often wrong
+    few = adapting.fit_offset_to_few(COUNTS.toarray(), PRESENT, strength, offset)
+    assert few == pytest.approx(adapting.fit_offset(COUNTS, PRESENT, strength, offset), abs=1e-3)
 
 
 @pytest.mark.parametrize("best", [0.01, 1, 1000])

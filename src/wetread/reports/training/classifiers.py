@@ -1,4 +1,4 @@
-"""The four classifiers of Iorga et al., and the regression that adapts the shipped model.
+"""The four classifiers of Iorga et al.
 
 scikit-learn fits them. Each is then kept as plain arrays and scored from those, so that a model
 file holds no code. A score rises with the odds of present.
@@ -13,89 +13,90 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from wetread.reports.layout.bits import Mask
+from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import Floats
 
 Arrays = Mapping[str, NDArray[Any]]
 _SEED = 0
-_FIRST_SCALE, _REFITS = 0.25, 4
+_TREES = 100
+_MANY_REPORTS = 1000
+_ROWS_AT_ONCE = 500
 
 
 def fit_logistic(counts: sparse.csr_array, present: Mask, strength: float) -> Arrays:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=1 / strength, solver="liblinear", random_state=_SEED)
+    # With far more n-grams than reports, the dual problem is solved several times sooner.
+    model = LogisticRegression(
+        C=1 / strength, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=_SEED
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(counts, present)
     return {"weights": model.coef_[0], "bias": model.intercept_, "strength": np.array(strength)}
 
 
-def fit_offset(
-    features: sparse.csr_array, present: Mask, strength: float, offset: Floats
-) -> Floats:
-    """L2 logistic regression that starts from given log odds, which scikit-learn cannot do."""
-    from scipy.optimize import minimize
+class RadialSvm:
+    """Its kernel takes longer than a fit, so it is made once for all findings and folds."""
 
-    transposed, curvature = features.T, np.zeros(len(present))
+    def __init__(self, counts: sparse.csr_array) -> None:
+        variance = counts.power(2).mean() - counts.mean() ** 2  # scikit-learn's default width
+        self._counts, self._gamma = (
+            counts,
+            np.array(1 / (counts.shape[1] * variance) if variance else 1.0),
+        )
+        self._kernel = _radial(counts, counts, self._gamma)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        scores = offset + features @ weights
-        chance = expit(scores)
-        curvature[:] = chance * (1 - chance)
-        fit = np.logaddexp(0, scores).sum() - scores[present].sum()
-        slope = transposed @ (chance - present) + strength * weights
-        return fit + strength * (weights @ weights) / 2, slope
+    def _fitted(self, rows: Index, present: Mask) -> Any:
+        from sklearn.svm import SVC
 
-    def bend(_: Floats, step: Floats) -> Floats:
-        return np.asarray(transposed @ (curvature * (features @ step)) + strength * step)
+        return SVC(C=1, kernel="precomputed").fit(self._kernel[np.ix_(rows, rows)], present)
 
-    start = np.zeros(features.shape[1])
-    found = minimize(loss, start, jac=True, hessp=bend, method="Newton-CG", tol=1e-5)
-    return np.asarray(found.x)
+    def fit(self, rows: Index, present: Mask) -> Arrays:
+        model = self._fitted(rows, present)
+        support = self._counts[rows[model.support_]]
+        return {
+            "data": support.data,
+            "indices": support.indices,
+            "indptr": support.indptr,
+            "dual": model.dual_coef_[0],
+            "bias": model.intercept_,
+            "gamma": self._gamma,
+        }
 
-
-def fit_adapted(
-    features: sparse.csr_array, present: Mask, strength: float, offset: Floats
-) -> Arrays:
-    """A site differs from the rules in a few words. Refitting with each feature scaled by its
-    last weight lets those few take the credit, which plain L2 would share among thousands."""
-    scale = np.full(features.shape[1], _FIRST_SCALE)
-    for _ in range(_REFITS):
-        live, weights = np.flatnonzero(scale > 0.02), np.zeros(len(scale))
-        scaled = features[:, live] @ sparse.diags_array(scale[live])
-        weights[live] = fit_offset(scaled, present, strength, offset) * scale[live]
-        if not weights.any():
-            break
-        scale = np.abs(weights) / np.abs(weights).max()
-    return {"weights": weights, "bias": np.zeros(1), "strength": np.array(strength)}
-
-
-def fit_svm(counts: sparse.csr_array, present: Mask) -> Arrays:
-    from sklearn.svm import SVC
-
-    # scikit-learn's default width. One sparse product is far quicker than its own kernel.
-    variance = counts.power(2).mean() - counts.mean() ** 2
-    gamma = np.array(1 / (counts.shape[1] * variance) if variance else 1.0)
-    model = SVC(C=1, kernel="precomputed").fit(_radial(counts, counts, gamma), present)
-    support = counts[model.support_]
-    return {
-        "data": support.data,
-        "indices": support.indices,
-        "indptr": support.indptr,
-        "dual": model.dual_coef_[0],
-        "bias": model.intercept_,
-        "gamma": gamma,
-    }
+    def scores(self, rows: Index, present: Mask, others: Index) -> Floats:
+        """Of the other reports, from a fit to these rows."""
+        model = self._fitted(rows, present)
+        kernel = self._kernel[np.ix_(others, rows[model.support_])]
+        return np.asarray(kernel @ model.dual_coef_[0] + model.intercept_)
 
 
 def fit_forest(counts: sparse.csr_array, present: Mask) -> tuple[Arrays, Floats]:
-    """Also each report's score from the trees that did not draw it."""
-    from sklearn.ensemble import RandomForestClassifier
+    """Also each report's score from the trees that did not draw it.
 
-    model = RandomForestClassifier(100, criterion="gini", oob_score=True, random_state=_SEED)
-    model.fit(counts, present)
-    trees = [estimator.tree_ for estimator in model.estimators_]
+    scikit-learn's own forest spends most of a small fit on checks, so its trees are grown here.
+    A regression tree on 0 and 1 splits as Gini's impurity does.
+    """
+    from sklearn.tree import DecisionTreeRegressor
+
+    # Among many reports, the n-grams of a single one triple the time and teach nothing.
+    texts = np.bincount(counts.indices, minlength=counts.shape[1])
+    is_many = len(present) > _MANY_REPORTS and texts.max() > 1
+    columns = np.flatnonzero(texts > 1) if is_many else np.arange(counts.shape[1])
+    features, truth = counts[:, columns].astype(np.float32), present.astype(np.float64)
+    dice = np.random.RandomState(_SEED)
+    draws = dice.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), _TREES)
+    grower, by_column = (
+        DecisionTreeRegressor(max_features="sqrt", random_state=dice),
+        features.tocsc(),
+    )
+    trees = [grower.fit(by_column, truth, drawn, check_input=False).tree_ for drawn in draws]
+    shares = np.array([tree.predict(features).ravel() for tree in trees])
+    return _as_arrays(trees, columns), np.ma.array(shares, mask=draws > 0).mean(axis=0).filled(0)
+
+
+def _as_arrays(trees: list[Any], columns: Index) -> Arrays:
+    """The nodes of all the trees, one after another."""
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     children = np.concatenate([np.stack([t.children_left, t.children_right], 1) for t in trees])
@@ -105,11 +106,11 @@ def fit_forest(counts: sparse.csr_array, present: Mask) -> tuple[Arrays, Floats]
     return {
         "roots": roots,
         "children": children,
-        "feature": np.maximum(feature, 0),
+        "feature": columns[np.maximum(feature, 0)],
         "split": np.concatenate([tree.threshold for tree in trees]),
-        "share": np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+        "share": np.concatenate([tree.value[:, 0, 0] for tree in trees]),
         "depth": np.array(max(tree.max_depth for tree in trees)),
-    }, model.oob_decision_function_[:, 1]
+    }
 
 
 def fit_mlp(counts: sparse.csr_array, present: Mask) -> Arrays:
@@ -130,8 +131,16 @@ def fit_mlp(counts: sparse.csr_array, present: Mask) -> Arrays:
 
 
 def _radial(some: sparse.csr_array, others: sparse.csr_array, gamma: Floats) -> Floats:
-    squares = some.power(2).sum(axis=1)[:, None] + others.power(2).sum(axis=1)
-    return np.asarray(np.exp(-gamma * (squares - 2 * (some @ others.T).toarray())))
+    """By sparse products, which is far quicker than scikit-learn's kernel, and in place."""
+    kernel, across = np.empty((some.shape[0], others.shape[0])), 2 * others.T.tocsr()
+    for start in range(0, len(kernel), _ROWS_AT_ONCE):  # a whole sparse product is larger still
+        kernel[start : start + _ROWS_AT_ONCE] = (
+            some[start : start + _ROWS_AT_ONCE] @ across
+        ).toarray()
+    kernel -= some.power(2).sum(axis=1)[:, None]
+    kernel -= others.power(2).sum(axis=1)
+    kernel *= gamma
+    return np.asarray(np.exp(kernel, out=kernel))
 
 
 def _linear(model: Arrays, counts: sparse.csr_array) -> Floats:

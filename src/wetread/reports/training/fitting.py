@@ -2,29 +2,33 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_curve, roc_auc_score
+from sklearn.metrics import precision_recall_curve
 
+from wetread.core.auroc import auroc
 from wetread.core.errors import InputError
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import PRESENT, UNLABELLED, Floats
 from wetread.reports.training import classifiers
-from wetread.reports.training.classifiers import SCORERS, Arrays
+from wetread.reports.training.adapting import fit_adapted
+from wetread.reports.training.classifiers import SCORERS, Arrays, RadialSvm
 from wetread.reports.training.local import Encoded, LocalModel, Terms
 
 METHODS = tuple(SCORERS)
+ENSEMBLE_AND_PARTS = ("logistic", "forest", "ensemble")
 SVM_REPORTS = 10_000
 _INNER_FOLDS = 3
 _FURTHEST_POWER = 4
 # An n-gram of one report teaches the adapted model nothing, and triples the perceptron's time.
 _FEWEST_TEXTS = {"adapted": 2, "mlp": 2}
-_Fit = Callable[[Index], Arrays]
+_Scored = tuple[Arrays, Floats]
+"""A classifier, and the scores of its training reports from fits that did not see them."""
 
 
 @dataclass(frozen=True)
@@ -67,24 +71,38 @@ def train(
     method: str, examples: Examples, terms: Terms, done: Callable[[], None] = lambda: None
 ) -> LocalModel:
     """`done` is called once for each finding."""
-    if method == "svm" and len(examples.groups) > SVM_REPORTS:
+    return train_together([method], examples, terms, done)[method]
+
+
+def train_together(
+    methods: Sequence[str],
+    examples: Examples,
+    terms: Terms,
+    done: Callable[[], None] = lambda: None,
+) -> dict[str, LocalModel]:
+    """One method, or several of `ENSEMBLE_AND_PARTS`, whose fits are then made only once."""
+    if "svm" in methods and len(examples.groups) > SVM_REPORTS:
         raise InputError(f"The SVM takes {SVM_REPORTS:,} reports at most. Choose another --method.")
-    encoded = examples.encoded
-    keys = encoded.counts(method).keys_in(_FEWEST_TEXTS.get(method, 1))
-    keys = keys if len(keys) else encoded.counts(method).keys
-    counts, fitted = encoded.counts(method).over(keys), {}
+    encoded, first = examples.encoded, methods[0]
+    keys = encoded.counts(first).keys_in(_FEWEST_TEXTS.get(first, 1))
+    keys = keys if len(keys) else encoded.counts(first).keys
+    counts = encoded.counts(first).over(keys)
+    svm = RadialSvm(counts) if first == "svm" else None
+    fitted: dict[str, dict[str, Arrays]] = {method: {} for method in methods}
     for key, states in zip(encoded.findings, examples.states.T, strict=True):
         if len(rows := np.flatnonzero(states != UNLABELLED)):
-            features, offset = encoded.inputs(method, counts, key)
+            features, offset = encoded.inputs(first, counts, key)
             present = states[rows] == PRESENT
             folds = folds_of(present[:, None], examples.groups[rows], _INNER_FOLDS)
             problem = _Problem(features[rows], offset[rows], present, folds)
-            if method == "adapted":
-                fitted[key] = problem.adapted()
+            if first == "adapted":
+                fitted[first][key] = problem.adapted()
             elif _has_both(present):
-                fitted[key] = problem.as_in_paper(method)
+                for method in methods:
+                    model, scores = problem.svm(svm, rows) if svm else getattr(problem, method)
+                    fitted[method][key] = {**model, **_calibrated(scores, present)}
         done()
-    return LocalModel(method, keys, fitted, terms)
+    return {method: LocalModel(method, keys, fitted[method], terms) for method in methods}
 
 
 def _has_both(present: Mask) -> bool:
@@ -103,66 +121,84 @@ def _best_strength(merit: Callable[[float], float], weakest: int = -_FURTHEST_PO
 
 @dataclass(frozen=True)
 class _Problem:
-    """One finding's training set."""
+    """One finding's training set, whole or in part."""
 
     features: sparse.csr_array
     offset: Floats
     present: Mask
     folds: Index
 
-    def _held_out(self, method: str, fit: _Fit) -> Floats:
+    def _take(self, rows: Index) -> "_Problem":
+        return _Problem(
+            self.features[rows], self.offset[rows], self.present[rows], self.folds[rows]
+        )
+
+    @cached_property
+    def _splits(self) -> list[tuple["_Problem", "_Problem", Index]]:
+        """For each fold: the rest, the fold, and its rows."""
+        return [(self._take(rest), self._take(held), held) for rest, held in splits(self.folds)]
+
+    def _held_out(self, method: str, fit: Callable[["_Problem"], Arrays]) -> Floats:
         """Each report's score from a fit without its fold; NaN where none could be made."""
         scores = np.full(len(self.present), np.nan)
-        for rest, held in splits(self.folds):
-            if _has_both(self.present[rest]) or (method == "adapted" and len(rest)):
-                scores[held] = self.offset[held] + SCORERS[method](fit(rest), self.features[held])
+        for rest, held, rows in self._splits:
+            if _has_both(rest.present) or (method == "adapted" and len(rest.present)):
+                scores[rows] = held.offset + SCORERS[method](fit(rest), held.features)
         return scores
 
+    def _scored(self, method: str, model: Arrays, held_out: Floats) -> _Scored:
+        too_few = np.isnan(held_out).any()  # of one class, to hold any out
+        return model, SCORERS[method](model, self.features) if too_few else held_out
+
     def adapted(self) -> Arrays:
-        def fit(strength: float, rows: Index) -> Arrays:
-            data = self.features[rows], self.present[rows]
-            return classifiers.fit_adapted(*data, strength, self.offset[rows])
+        def fit(strength: float, part: _Problem) -> Arrays:
+            return fit_adapted(part.features, part.present, strength, part.offset)
 
         def likelihood(strength: float) -> float:
             scores = np.nan_to_num(self._held_out("adapted", partial(fit, strength)))
             return -float(np.logaddexp(0, np.where(self.present, -scores, scores)).mean())
 
         # Weaker still, and a few labels that happen to be separable give false certainty.
-        model = fit(_best_strength(likelihood, weakest=-1), np.arange(len(self.present)))
+        model = fit(_best_strength(likelihood, weakest=-1), self)
         return {**model, "calibration": np.array([1.0, 0.0]), "threshold": np.array(0.5)}
 
-    def as_in_paper(self, method: str) -> Arrays:
-        model, scores = self._with_held_out_scores(method)
-        return {**model, **_calibrated(scores, self.present)}
+    @cached_property
+    def logistic(self) -> _Scored:
+        def fit(strength: float, part: _Problem) -> Arrays:
+            return classifiers.fit_logistic(part.features, part.present, strength)
 
-    def _with_held_out_scores(self, method: str) -> tuple[Arrays, Floats]:
-        if method == "forest":
-            return classifiers.fit_forest(self.features, self.present)
-        if method == "ensemble":
-            (linear, odds), (forest, share) = map(
-                self._with_held_out_scores, ("logistic", "forest")
-            )
-            return {**linear, **forest}, (expit(odds) + share) / 2
+        held_out = cache(lambda strength: self._held_out("logistic", partial(fit, strength)))
 
-        def fit(strength: float, rows: Index) -> Arrays:
-            data = self.features[rows], self.present[rows]
-            if method == "logistic":
-                return classifiers.fit_logistic(*data, strength)
-            return classifiers.fit_svm(*data) if method == "svm" else classifiers.fit_mlp(*data)
+        def merit(strength: float) -> float:
+            pairs = [(held.present, held_out(strength)[rows]) for _, held, rows in self._splits]
+            return sum(auroc(*p) for p in pairs if _has_both(p[0]) and np.isfinite(p[1]).all())
 
-        held_out = cache(lambda strength: self._held_out(method, partial(fit, strength)))
+        strength = _best_strength(merit)
+        return self._scored("logistic", fit(strength, self), held_out(strength))
 
-        def auroc(strength: float) -> float:
-            pairs = [
-                (self.present[held], held_out(strength)[held]) for _, held in splits(self.folds)
-            ]
-            usable = [pair for pair in pairs if _has_both(pair[0]) and np.isfinite(pair[1]).all()]
-            return float(sum(roc_auc_score(*pair) for pair in usable))
+    @cached_property
+    def forest(self) -> _Scored:
+        return classifiers.fit_forest(self.features, self.present)
 
-        strength = _best_strength(auroc) if method == "logistic" else 1.0
-        model, scores = fit(strength, np.arange(len(self.present))), held_out(strength)
-        too_few = np.isnan(scores).any()  # of one class, to hold any out
-        return model, SCORERS[method](model, self.features) if too_few else scores
+    @property
+    def ensemble(self) -> _Scored:
+        (linear, odds), (forest, share) = self.logistic, self.forest
+        return {**linear, **forest}, (expit(odds) + share) / 2
+
+    @property
+    def mlp(self) -> _Scored:
+        def fit(part: _Problem) -> Arrays:
+            return classifiers.fit_mlp(part.features, part.present)
+
+        return self._scored("mlp", fit(self), self._held_out("mlp", fit))
+
+    def svm(self, svm: RadialSvm, rows: Index) -> _Scored:
+        """`rows` are this problem's, among the reports of the kernel."""
+        scores = np.full(len(rows), np.nan)
+        for rest, held in splits(self.folds):
+            if _has_both(self.present[rest]):
+                scores[held] = svm.scores(rows[rest], self.present[rest], rows[held])
+        return self._scored("svm", svm.fit(rows, self.present), scores)
 
 
 def _calibrated(scores: Floats, present: Mask) -> Arrays:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
+from sklearn import config_context
 
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import PRESENT, Floats
-from wetread.reports.training.fitting import Examples, train
+from wetread.reports.training.fitting import ENSEMBLE_AND_PARTS, Examples, train_together
 from wetread.reports.training.local import Encoded, LocalModel, Terms
 from wetread.reports.training.ngrams import tokens, word_key
 
+FOLDS = 5
 _TOP_WORDS = 5
 
 
@@ -34,23 +36,38 @@ def predicted_by(model: LocalModel | None, encoded: Encoded) -> Predicted:
 
 @dataclass(frozen=True)
 class Trial:
-    """One method trained on one fold's complement. `most` limits that, for a learning curve."""
+    """Methods trained on one fold's complement. `most` limits that, for a learning curve."""
 
-    method: str
+    methods: tuple[str, ...]
+    """One, or several that `train_together` takes."""
     fold: int
     most: int | None = None
 
 
-def run_trial(examples: Examples, folds: Index, terms: Terms, trial: Trial) -> Predicted:
+def run_trial(examples: Examples, folds: Index, terms: Terms, trial: Trial) -> dict[str, Predicted]:
+    """By method, the predictions for the fold."""
     rest = np.random.default_rng(trial.fold).permutation(np.flatnonzero(folds != trial.fold))
     training = examples.take(np.sort(rest[: trial.most]))
-    model = train(trial.method, training, terms)
-    held = predicted_by(model, examples.encoded.take(np.flatnonzero(folds == trial.fold)))
-    for at, key in enumerate(examples.encoded.findings):
-        if key not in model.classifiers and trial.method != "adapted":
-            # It saw one class only, and must not be scored on the shipped model's answers.
-            held.probability[:, at] = held.said[:, at] = PRESENT in training.states[:, at]
-    return held
+    unseen, predicted = examples.encoded.take(np.flatnonzero(folds == trial.fold)), {}
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # slower than a fit
+        models = train_together(trial.methods, training, terms)
+    for method, model in models.items():
+        held = predicted[method] = predicted_by(model, unseen)
+        for at, key in enumerate(examples.encoded.findings):
+            if key not in model.classifiers and method != "adapted":
+                # It saw one class only, and must not be scored on the shipped model's answers.
+                held.probability[:, at] = held.said[:, at] = PRESENT in training.states[:, at]
+    return predicted
+
+
+def trials_of(methods: Sequence[str], curves: Sequence[tuple[str, int]]) -> list[Trial]:
+    """For these methods, and these points of learning curves. The longest come first."""
+    related = tuple(method for method in methods if method in ENSEMBLE_AND_PARTS)
+    groups = [related, *((method,) for method in methods if method not in related)]
+    trials = [Trial(group, fold) for group in groups if group for fold in range(FOLDS)]
+    return trials + [
+        Trial((method,), fold, most) for method, most in curves for fold in range(FOLDS)
+    ]
 
 
 def joined(parts: Sequence[Predicted], folds: Index) -> Predicted:

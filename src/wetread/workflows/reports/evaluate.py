@@ -1,6 +1,6 @@
 """`wetread evaluate labels`: the analysis of Iorga et al., on the user's labelled reports."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field, fields
 from functools import partial
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wetread.core.errors import InputError
+from wetread.core.host.cores import allowed_cores
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import atomic_folder, check_folder
@@ -22,12 +23,14 @@ from wetread.reports.training.fitting import METHODS, SVM_REPORTS, Examples, fol
 from wetread.reports.training.local import Terms
 from wetread.reports.training.model_file import load_model
 from wetread.reports.training.validation import (
+    FOLDS,
     Predicted,
     Trial,
     joined,
     predicted_by,
     run_trial,
     telling_words,
+    trials_of,
 )
 from wetread.workflows.reports.inputs import Cohort
 from wetread.workflows.reports.references import (
@@ -38,12 +41,12 @@ from wetread.workflows.reports.references import (
 )
 from wetread.workflows.workers.tasks import in_order
 
-FOLDS = 5
 _CURVE_SIZES = (25, 50, 100, 200, 400, 800, 1600, 3200)
 _CURVE_METHODS = ("adapted", "logistic")
 _PARALLEL_WORK = 500  # trials times reports; below it, starting processes costs more than it saves
-_CROWDED_REPORTS = 5000  # above it, the processes' memory adds up
+_CROWDED_REPORTS = 5000  # above it, more than two processes take too much memory
 _Run = tuple[str, int | None]
+"""A method, and the most reports that it trains on."""
 _FILES = ("index.html", "scores.csv", "learning_curve.csv")
 _MEANS = ("accuracy", "sensitivity", "specificity", "auroc", "auprc", "f1")
 
@@ -146,8 +149,8 @@ def evaluate_labels(
     largest = len(folds) * (FOLDS - 1) // FOLDS
     sizes = [size for size in _CURVE_SIZES if size < 0.8 * largest]
     curved = [method for method in _CURVE_METHODS if method in chosen]
-    runs = [*product(chosen, [None]), *product(curved, sizes)]
-    validated = _cross_validate(runs, examples, folds, terms, progress)
+    trials = trials_of(chosen, list(product(curved, sizes)))
+    validated = _cross_validate(trials, examples, folds, terms, progress)
     predicted = {"shipped": predicted_by(None, examples.encoded)}
     if local:
         predicted["model"] = predicted_by(local, examples.encoded)
@@ -176,17 +179,21 @@ def evaluate_labels(
 
 
 def _cross_validate(
-    runs: Sequence[_Run], examples: Examples, folds: Index, terms: Terms, progress: Progress
+    trials: Sequence[Trial], examples: Examples, folds: Index, terms: Terms, progress: Progress
 ) -> dict[_Run, Predicted]:
-    trials = [Trial(method, fold, most) for method, most in runs for fold in range(FOLDS)]
-    is_long = len(trials) * len(folds) >= _PARALLEL_WORK
-    workers = None if is_long and len(folds) <= _CROWDED_REPORTS else 1
-    parts: list[Predicted] = []
+    workers = None
+    if len(trials) * len(folds) < _PARALLEL_WORK:
+        workers = 1
+    elif len(folds) > _CROWDED_REPORTS:
+        workers = min(allowed_cores(), 2)
+    parts: dict[_Run, list[Predicted]] = defaultdict(list)
     progress("Cross-validating", 0, len(trials))
-    for part in in_order(partial(run_trial, examples, folds, terms), trials, workers):
-        parts.append(part)
-        progress("Cross-validating", len(parts), len(trials))
-    return {run: joined(parts[at * FOLDS :][:FOLDS], folds) for at, run in enumerate(runs)}
+    results = in_order(partial(run_trial, examples, folds, terms), trials, workers)
+    for done, by_method in enumerate(results):
+        for method, predicted in by_method.items():
+            parts[method, trials[done].most].append(predicted)
+        progress("Cross-validating", done + 1, len(trials))
+    return {run: joined(of_folds, folds) for run, of_folds in parts.items()}
 
 
 def _chosen(methods: Sequence[str], has_model: bool) -> list[str]:
