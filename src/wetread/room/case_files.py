@@ -70,8 +70,9 @@ def create(
 def _with_file(room: Room, db: Connection, id: int, name: Path, size: int) -> Case:
     """The case as it would be with this file, if that is within the limits."""
     case, target = cases.get(db, id), room.case_folder(id) / "input" / name
-    replaced = target.stat().st_size if target.is_file() else None
-    files, size = case.files + (replaced is None), case.bytes + size - (replaced or 0)
+    files, size = case.files + 1, case.bytes + size
+    if target.is_file():  # it is replaced
+        files, size = files - 1, size - target.stat().st_size
     if files > MOST_FILES or size > MOST_BYTES:
         raise TooLargeError(
             f"A case holds {MOST_FILES:,} files and {MOST_BYTES >> 30} GB. Send one study."

@@ -32,6 +32,8 @@ _PRESSING = (
     Signal.SUSCEPTIBILITY,
 )
 _PRESSING_ML = 2.0
+_FAILED_AGAIN = "could not be diagnosed again; before that, "
+_HELD = "; kept from an earlier table"
 _UNDIAGNOSED = "This case has not been diagnosed yet. Wait for its result."
 
 
@@ -139,6 +141,14 @@ def _priority(result: Mapping[str, Any], assessment: Assessment) -> tuple[str, s
     return Priority.NORMAL, "nothing found"
 
 
+def _would_fall_by_itself(db: Connection, before: Item, case: Case, priority: str) -> bool:
+    """Whether an open case would lose rank with nothing new known, as under another table."""
+    if not worklist.is_lowered(before, replace(before, priority=priority)):
+        return False
+    stored = cases.get(db, case.id)
+    return (stored.result, stored.corrections) == (case.result, case.corrections)
+
+
 def save(
     room: Room, db: Connection, case: Case, news: bool = False, may_reopen: bool = True
 ) -> None:
@@ -152,16 +162,19 @@ def save(
         assessment = assess_case(room, case)
         priority, reason = _priority(case.result, assessment)
         text = "\n".join([assessment.findings, *(c.name for c in assessment.leaders[:3])])
+        if _would_fall_by_itself(db, before, case, priority):
+            priority = before.priority
+            reason = before.reason.removeprefix(_FAILED_AGAIN).removesuffix(_HELD) + _HELD
         if failed:  # images that came later may show what the earlier result lacks
             priority = priority if worklist.outranks(priority, UNRANKED) else UNRANKED
-            reason = f"could not be diagnosed again; before that, {reason}"
+            reason = _FAILED_AGAIN + reason
     item = replace(before, priority=priority, reason=reason, text=text)
     worklist.update(db, before, item, news and (item != before or case.blinded), may_reopen)
     cases.save(db, case)
 
 
 def rank_afresh(room: Room) -> None:
-    """After a start with another release, table or prior, the worklist must follow."""
+    """After a start with another release, table or prior, the worklist follows, but only upward."""
     ranked_by = f"{__version__} {room.table.provenance.sha256} {room.options.prior}"
     with room.database.writing() as db:
         if setting(db, "ranked_by") != ranked_by:

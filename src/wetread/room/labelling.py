@@ -1,8 +1,8 @@
 """A stored report's labels and priority, from its versions, the model and any review."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import accumulate, groupby, takewhile
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from sqlite3 import Connection
 
 import numpy as np
@@ -15,25 +15,39 @@ from wetread.room.faults import log_fault
 from wetread.room.room import Room
 from wetread.room.store import model_changes, reports, reviews, worklist
 from wetread.room.store.reviews import Review
-from wetread.room.store.worklist import OTHER, PRIORITIES, UNRANKED, Item, outranks
+from wetread.room.store.worklist import OTHER, PRIORITIES, UNRANKED, Item, is_lowered, outranks
+from wetread.workflows.reports.inputs import batches
 
 BATCH = 500
 """Reports in one transaction, so that no other writer waits long for its turn."""
-_CHARACTERS_AT_ONCE = 1 << 20
 _HELD = "; kept from an earlier model"
+
+
+@dataclass(frozen=True)
+class LabelsAhead:
+    """Labels that another process has made."""
+
+    labeler: str
+    """Its name. They do not count if another was adopted meanwhile."""
+    by_text_and_exam: Mapping[tuple[str, str], Labels]
 
 
 class Labelling:
     """Labels reports ahead, in one batch, so that the database is not locked meanwhile."""
 
-    def __init__(self, room: Room, ahead: Iterable[Report], model: int | None = None) -> None:
+    def __init__(
+        self,
+        room: Room,
+        wanted: Iterable[Report],
+        model: int | None = None,
+        ahead: LabelsAhead | None = None,
+    ) -> None:
         self._labeler, self.name = room.labeler(model)
         self.rules = room.priority_rules
-        distinct = list(dict.fromkeys((report.text, report.exam) for report in ahead))
-        self._known: dict[tuple[str, str], Labels] = {}
-        sizes = dict(zip(distinct, accumulate(len(text) for text, _ in distinct), strict=True))
-        for _, group in groupby(distinct, lambda each: sizes[each] // _CHARACTERS_AT_ONCE):
-            some = list(group)
+        self._known = dict(ahead.by_text_and_exam) if ahead and ahead.labeler == self.name else {}
+        distinct = {(report.text, report.exam): report for report in wanted}
+        for batch in batches(each for key, each in distinct.items() if key not in self._known):
+            some = [(report.text, report.exam) for report in batch]
             self._known.update(zip(some, self._label(some), strict=True))
 
     def _label(self, some: Sequence[tuple[str, str]]) -> list[Labels]:
@@ -127,12 +141,6 @@ def versions_of(db: Connection, id: int) -> list[Report]:
     return [version.report for version in reports.versions(db, id)]
 
 
-def is_lowered(before: Item, item: Item) -> bool:
-    """Whether an open report would lose rank. One that could not be read had none to lose."""
-    is_ranked = before.acknowledged is None and before.priority != UNRANKED
-    return is_ranked and outranks(before.priority, item.priority)
-
-
 def _not_lowered(db: Connection, before: Item, item: Item) -> Item:
     """With the priority that an earlier model gave, while that is higher and its text stands."""
     if not (held := model_changes.held(db, item.id)):
@@ -163,6 +171,6 @@ def relabel(
         else:
             model_changes.release(db, id)
     item = _not_lowered(db, before, item)
-    reports.set_labels(db, id, labels, labelling.name, doubt)
+    reports.set_labels(db, labelling.name, [(id, labels, doubt)])
     news = arrived and item != before
     return worklist.update(db, before, item, news, may_reopen=agreed or not model_alone)

@@ -10,7 +10,15 @@ from wetread.core.text.markup import plain_text
 from wetread.formats.hl7 import continued
 from wetread.formats.text import encodable
 from wetread.reports.versions import MOST_VERSIONS
-from wetread.room.labelling import BATCH, Labelling, counting, labelled_item, relabel, versions_of
+from wetread.room.labelling import (
+    BATCH,
+    Labelling,
+    LabelsAhead,
+    counting,
+    labelled_item,
+    relabel,
+    versions_of,
+)
 from wetread.room.room import Room
 from wetread.room.store import reports, worklist
 from wetread.room.store.reports import Arrival
@@ -80,8 +88,10 @@ def _add(db: Connection, arrivals: Sequence[Arrival], labelling: Labelling) -> l
     ]
     items = worklist.add(db, [item for item, _, _ in labelled])
     reports.add(db, {item.id: arrival for item, arrival in zip(items, arrivals, strict=True)})
-    for item, (_, labels, doubt) in zip(items, labelled, strict=True):
-        reports.set_labels(db, item.id, labels, labelling.name, doubt)
+    pairs = zip(items, labelled, strict=True)
+    reports.set_labels(
+        db, labelling.name, [(item.id, labels, doubt) for item, (_, labels, doubt) in pairs]
+    )
     return [Receipt(item.id, "new", item.priority, item.reason) for item in items]
 
 
@@ -168,13 +178,19 @@ def _store(
     return [added.get(at) or stored(each) for at, each in enumerate(arrivals)]
 
 
-def receive(room: Room, arrived: Sequence[Report], source: str, origin: str = "") -> list[Receipt]:
+def receive(
+    room: Room,
+    arrived: Sequence[Report],
+    source: str,
+    origin: str = "",
+    ahead: LabelsAhead | None = None,
+) -> list[Receipt]:
     """When this returns, all of them are on the disk and on the worklist.
 
     `origin` names their file, if their ids mean nothing outside it.
     """
     arrivals = [_arrival(room, report, source, origin) for report in arrived]
-    labelling = Labelling(room, (arrival.report for arrival in arrivals))
+    labelling = Labelling(room, (arrival.report for arrival in arrivals), ahead=ahead)
     with room.database.writing() as db:
         return _store(room, db, arrivals, labelling)
 

@@ -15,11 +15,11 @@ from pathlib import Path
 from wetread import __version__
 from wetread.core.differential import Prior
 from wetread.core.errors import InputError
-from wetread.core.paths import File
+from wetread.core.paths import File, absolute
 from wetread.reports.labeler import Labeler
 from wetread.room.store.database import Database, setting
 from wetread.workflows.differential.probability_table import load_table
-from wetread.workflows.reports.labeler import load_labeler
+from wetread.workflows.reports.labeler import LabelJob, load_labeler
 from wetread.workflows.reports.prioritize import load_priority_rules
 
 DATABASE_NAME = "wetread.sqlite"
@@ -95,15 +95,23 @@ class Room:
         message = "\0".join(identifiers).encode(errors="replace")
         return hmac.new(self._secret, message, "sha256").hexdigest()[:32]
 
+    def label_job(self, model: int) -> LabelJob:
+        """What a process needs to label as this model does. The room started with model 0."""
+        file = self.labeler_file(model) if model else absolute(self.options.labeler)
+        return LabelJob(file, absolute(self.options.priority_rules), evidence=True)
+
     def _load_labeler(self, model: int) -> Labeler:
-        file = self.labeler_file(model) if model else self.options.labeler
-        return load_labeler(file, self.options.priority_rules)
+        job = self.label_job(model)
+        return load_labeler(job.model, job.priority_rules)
+
+    def model_in_use(self) -> int:
+        with self.database.reading() as db:
+            return int(setting(db, "model"))
 
     def labeler(self, model: int | None = None) -> tuple[Labeler, str]:
         """This one or the one in use, and a name that changes whenever its labels may."""
         if model is None:
-            with self.database.reading() as db:
-                model = setting(db, "model")
+            model = self.model_in_use()
         name = f"{__version__} {self._labeler_files.hexdigest()[:8]} {model}"
         return self.labeler_of(model), name
 

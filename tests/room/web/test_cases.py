@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import wetread
 from wetread.core.errors import InputError
 from wetread.room import case_files
+from wetread.room.cases import rank_afresh
 from wetread.room.jobs import studies as study_jobs
 from wetread.room.store import cases
 
@@ -268,3 +269,19 @@ def test_a_bad_field_of_the_differential_says_so_and_the_rest_is_ranked(client):
     page = client.get("/differential?age=54M&thalamus=yes&flair=increased")
     assert page.is_success and "thalamus involved" in page.text.lower()
     assert re.search(r'value="54M" aria-invalid[^<]*<small class="fault"[^>]*>Age must', page.text)
+
+
+def test_another_table_lowers_no_open_case(diagnosed, monkeypatch):
+    def standing():
+        case = diagnosed.json("GET", "/api/cases/1")
+        return case["priority"], case["reason"]
+
+    monkeypatch.setattr("wetread.room.cases._priority", lambda *_: ("critical", "by one table"))
+    rank_afresh(diagnosed.room)
+    monkeypatch.setattr("wetread.room.cases._priority", lambda *_: ("routine", "by another"))
+    monkeypatch.setattr("wetread.room.cases.__version__", "later")
+    rank_afresh(diagnosed.room)
+    diagnosed.json("PATCH", "/api/cases/1", {"name": "Renamed"})
+    assert standing() == ("critical", "by one table; kept from an earlier table")
+    diagnosed.json("PATCH", "/api/cases/1/features", {"acuity": "chronic"})
+    assert standing() == ("routine", "by another")

@@ -175,3 +175,21 @@ def test_a_failed_import_stays_on_the_worklist_until_it_is_dismissed(client):
     assert "Not imported. wrong.csv" in client.get("/worklist").text
     client.json("DELETE", "/api/imports")
     assert "wrong.csv" not in client.get("/worklist").text
+
+
+def test_a_large_file_is_labelled_ahead_just_as_a_small_one_is(make_client, tmp_path, monkeypatch):
+    texts = ["Acute left subdural hematoma, 4 mm.", "<p>Normal brain.</p>", "", "Clear lungs."]
+    rows = [f"A{1 + n % 7},{text!r}".replace("'", '"') for n, text in enumerate(texts * 3)]
+    monkeypatch.setattr("wetread.workflows.reports.inputs._BATCH_REPORTS", 2)
+    shown = []
+    for limit in (10**6, 0):
+        monkeypatch.setattr("wetread.room.jobs.imports._PARALLEL_BYTES", limit)
+        client = make_client()
+        client.post("/api/imports?name=a.csv", content="\n".join(["accession,text", *rows]))
+        client.work()
+        items = client.json("GET", "/api/worklist")["items"]
+        shown.append([[each[key] for key in ("name", "reason", "findings")] for each in items])
+        for each in items:
+            client.json("DELETE", f"/api/reports/{each['id']}")
+    assert len(shown[0]) == 7
+    assert shown[0] == shown[1]

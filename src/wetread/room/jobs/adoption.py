@@ -10,7 +10,6 @@ from wetread.room.labelling import (
     BATCH,
     Labelling,
     counting,
-    is_lowered,
     labelled_item,
     relabel,
     versions_of,
@@ -19,7 +18,7 @@ from wetread.room.room import Room
 from wetread.room.store import jobs, model_changes, reports, reviews, worklist
 from wetread.room.store.database import ConflictError, MissingError, set_setting
 from wetread.room.store.model_changes import EFFECTS, Effect, PriorityChange
-from wetread.room.store.worklist import Item, is_alarming, outranks
+from wetread.room.store.worklist import Item, is_alarming, is_lowered, outranks
 
 MOST_LISTED = 200
 """Of each effect."""

@@ -1,7 +1,7 @@
 """Reports: every version as it arrived, and the labels of the text that counts."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from sqlite3 import Connection
 
@@ -10,6 +10,7 @@ from wetread.core.text.markup import plain_text
 from wetread.room.store.database import now
 
 DEMO = "demo"
+_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +144,7 @@ def versions(db: Connection, id: int) -> list[Version]:
     return [Version(**row) for row in rows]
 
 
-def set_labels(db: Connection, id: int, labels: Labels, labeler: str, doubt: float | None) -> None:
+def _as_stored(labels: Labels) -> str:
     findings = {
         key: [finding.state, round(finding.probability, 4), finding.evidence]
         for key, finding in labels.findings.items()
@@ -151,13 +152,21 @@ def set_labels(db: Connection, id: int, labels: Labels, labeler: str, doubt: flo
     stored: list[object] = [labels.status, findings, labels.priority, labels.priority_reason]
     if labels.priority_evidence:
         stored.append(labels.priority_evidence)
-    db.execute(
-        "UPDATE reports SET labels = ?, labeler = ?, doubt = ? WHERE id = ?",
-        [json.dumps(stored, separators=(",", ":")), labeler, doubt, id],
-    )
-    db.execute("DELETE FROM details WHERE report = ?", [id])
+    return _compact_json(stored)
+
+
+def set_labels(
+    db: Connection, labeler: str, labelled: Sequence[tuple[int, Labels, float | None]]
+) -> None:
+    """For each report: its id, its labels, and how far they are in doubt."""
     db.executemany(
-        "INSERT INTO details VALUES (?, ?, ?)", ((id, *each) for each in labels.details.items())
+        "UPDATE reports SET labels = ?, labeler = ?, doubt = ? WHERE id = ?",
+        ((_as_stored(labels), labeler, doubt, id) for id, labels, doubt in labelled),
+    )
+    db.executemany("DELETE FROM details WHERE report = ?", ([id] for id, _, _ in labelled))
+    db.executemany(
+        "INSERT INTO details VALUES (?, ?, ?)",
+        ((id, *detail) for id, labels, _ in labelled for detail in labels.details.items()),
     )
 
 

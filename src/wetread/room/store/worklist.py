@@ -115,6 +115,12 @@ def is_alarming(before: Item, item: Item) -> bool:
     return outranks(item.priority, before.priority) and outranks(item.priority, UNRANKED)
 
 
+def is_lowered(before: Item, item: Item) -> bool:
+    """Whether an open item would lose rank. One that was unranked had none to lose."""
+    is_ranked = before.acknowledged is None and before.priority != UNRANKED
+    return is_ranked and outranks(before.priority, item.priority)
+
+
 def update(
     db: Connection, before: Item, item: Item, news: bool = False, may_reopen: bool = True
 ) -> Item:

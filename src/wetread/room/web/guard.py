@@ -73,9 +73,11 @@ class _Allowance:
     def take(self) -> bool:
         now = time.monotonic()
         self._left = min(self._left + (now - self._at) * REQUESTS_PER_SECOND, BURST)
-        self._at, allowed = now, self._left >= 1
-        self._left -= allowed
-        return allowed
+        self._at = now
+        if self._left < 1:
+            return False
+        self._left -= 1
+        return True
 
 
 class Guard:

@@ -16,6 +16,7 @@ from wetread.formats.files import write_bytes
 from wetread.formats.tables.writing import write_table
 from wetread.workflows.batch.state import locked
 from wetread.workflows.fingerprints import contents, fingerprint, software
+from wetread.workflows.reports.inputs import batches
 from wetread.workflows.reports.label_table import LabelTable
 from wetread.workflows.reports.labeler import LabelJob, ReportTexts
 from wetread.workflows.reports.request import LabelRequest, LabelRun, LabelSummary
@@ -99,7 +100,7 @@ def batch_label(
         progress("Labelling reports", done, None)
 
     def missing_shards() -> Iterator[_Shard]:
-        for some in run.reports.batches():
+        for some in batches(run.reports):
             # A report's repr leaves out what is private.
             key = fingerprint(
                 settings, [(r, r.text, r.extra, r.patient, r.exam_date) for r in some]

@@ -12,7 +12,13 @@ from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
 from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.writing import Cell, check_output, write_table
 from wetread.reports.search import CaseSearch, Hits
-from wetread.workflows.reports.inputs import Cohort, ReportInputs, copied_cells, with_copied
+from wetread.workflows.reports.inputs import (
+    Cohort,
+    ReportInputs,
+    batches,
+    copied_cells,
+    with_copied,
+)
 
 _SEARCHED = (OK, LATER_UNREAD)
 
@@ -133,7 +139,7 @@ def find(
         return NOT_FOUND if report.status == OK else report.status
 
     def rows() -> Iterator[list[Cell]]:
-        for some in reports.batches():
+        for some in batches(reports):
             texts = [report.text if report.status in _SEARCHED else "" for report in some]
             found = search.search(texts, evidence, [report.exam for report in some])
             for report, hits in zip(some, found, strict=True):

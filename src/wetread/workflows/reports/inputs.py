@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -106,17 +106,19 @@ class ReportInputs:
             warnings.append(f"Made a new secret, {self._pseudonyms.file}. Keep it; never share it.")
         return warnings
 
-    def batches(self) -> Iterator[list[Report]]:
-        batch: list[Report] = []
-        size = 0
-        for report in self:
-            batch.append(report)
-            size += len(report.text)
-            if len(batch) == _BATCH_REPORTS or size > _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-        if batch:
+
+def batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
+    """As many at a time as the labeler takes best, and fewer where they are long."""
+    batch: list[Report] = []
+    size = 0
+    for report in reports:
+        batch.append(report)
+        size += len(report.text)
+        if len(batch) == _BATCH_REPORTS or size > _BATCH_CHARACTERS:
             yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _patient_of(report: Report) -> str:

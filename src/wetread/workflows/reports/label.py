@@ -1,7 +1,6 @@
 """`wetread label`: reports to findings and priorities."""
 
 import warnings
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -16,9 +15,8 @@ from wetread.formats.reports.frames import is_from, paths_or_source
 from wetread.formats.tables.writing import TABLE_SUFFIXES, Cell, write_table
 from wetread.reports.labeler import Batch
 from wetread.workflows.reports.inputs import Cohort, unread_warning
-from wetread.workflows.reports.labeler import ReportTexts
+from wetread.workflows.reports.labeler import labelled_in_order
 from wetread.workflows.reports.request import DateOrder, LabelRequest, LabelRun
-from wetread.workflows.workers.tasks import in_order
 
 PAGE_REPORTS = 10_000
 _PARALLEL_BYTES = 20_000_000
@@ -168,18 +166,11 @@ def _labelled(run: LabelRun, workers: int | None, progress: Progress) -> _Labell
     size = sum(file.stat().st_size for file in run.reports.files if file.is_file())
     if workers is None and size < _PARALLEL_BYTES:
         workers = 1
-    sent: deque[list[Report]] = deque()
-
-    def texts() -> Iterator[ReportTexts]:
-        for some in run.reports.batches():
-            sent.append(some)
-            yield ReportTexts.of(some)
-
     done = 0
-    for batch in in_order(run.job.label, texts(), workers):
-        done += len(batch.statuses)
+    for some, batch in labelled_in_order(run.job.label, run.reports, workers):
+        done += len(some)
         progress("Labelling reports", done, None)
-        yield sent.popleft(), batch
+        yield some, batch
 
 
 def _frame(run: LabelRun, rows: Iterator[list[Cell]], inputs: Any, keeps_index: bool) -> Any:

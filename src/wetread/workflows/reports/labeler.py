@@ -1,7 +1,8 @@
 """Loading the labeler, and running it on some of a run's reports in any process."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,10 @@ from typing import NamedTuple
 from wetread.core.paths import File
 from wetread.core.reports import FINDINGS, LATER_UNREAD, OK, READABLE, Priority, Report
 from wetread.reports.labeler import Batch, Labeler
+from wetread.workflows.reports.inputs import batches
 from wetread.workflows.reports.prioritize import load_priority_rules
+from wetread.workflows.workers.failures import Result
+from wetread.workflows.workers.tasks import in_order
 
 
 def load_labeler(model: File = None, priority_rules: File = None) -> Labeler:
@@ -108,3 +112,18 @@ class LabelJob:
 def _labeler_of(job: LabelJob) -> Labeler:
     """Loaded once per process, even where threads have several runs going."""
     return load_labeler(job.model, job.priority_rules)
+
+
+def labelled_in_order(
+    label: Callable[[ReportTexts], Result], reports: Iterable[Report], workers: int | None
+) -> Iterator[tuple[list[Report], Result]]:
+    """The reports, some at a time, with what `label` gives for them in this or another process."""
+    sent: deque[list[Report]] = deque()
+
+    def texts() -> Iterator[ReportTexts]:
+        for some in batches(reports):
+            sent.append(some)
+            yield ReportTexts.of(some)
+
+    for result in in_order(label, texts(), workers):
+        yield sent.popleft(), result

@@ -19,7 +19,7 @@ from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
 from wetread.reports.training.fitting import Examples, groups_of
 from wetread.reports.training.local import Encoded, Terms, with_own_findings
 from wetread.reports.training.ngrams import tokens
-from wetread.workflows.reports.inputs import Cohort, ReportInputs
+from wetread.workflows.reports.inputs import Cohort, ReportInputs, batches
 from wetread.workflows.reports.labeler import ReportTexts
 
 MOST_REPORTS = 100_000
@@ -73,7 +73,7 @@ def read_references(
     labeler, statuses = Labeler(), Counter[str]()
     reports: list[Report] = []
     states, present, numbers = [], [], []
-    for some in source.batches():
+    for some in batches(source):
         batch = ReportTexts.of(some).label(labeler)
         usable = [at for at, status in enumerate(batch.statuses) if status == OK]
         reports += [some[at] for at in usable]
