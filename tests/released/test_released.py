@@ -5,6 +5,7 @@ pictures and most outlines, to keep it small.
 """
 
 import csv
+import gzip
 import io
 import json
 import shutil
@@ -31,11 +32,15 @@ RESULT = json.loads((RELEASED / "result.json").read_text("utf-8"))
 @pytest.fixture
 def get(tmp_path, request):
     release = RELEASED.parent / request.param
-    with closing(sqlite3.connect(tmp_path / "wetread.sqlite")) as db:
-        db.executescript(f"BEGIN; {(release / 'room.sql').read_text('utf-8')} COMMIT")
+    if (packed := release / "room.sqlite.gz").exists():
+        (tmp_path / "wetread.sqlite").write_bytes(gzip.decompress(packed.read_bytes()))
+    else:
+        with closing(sqlite3.connect(tmp_path / "wetread.sqlite")) as db:
+            db.executescript(f"BEGIN; {(release / 'room.sql').read_text('utf-8')} COMMIT")
     for name, place in (("labeler.npz", "labelers/2.npz"), ("view.json", "cases/1/view.json")):
         (tmp_path / place).parent.mkdir(parents=True)
-        shutil.copy(release / name, tmp_path / place)
+        if (release / name).exists():
+            shutil.copy(release / name, tmp_path / place)
     room = Room(tmp_path)
     with working(room, 30) as lanes:
         app = create_app(room, lanes, Access("token"))
@@ -99,6 +104,25 @@ def test_a_reading_room_of_the_second_release(get):
     for page in ("/cases/1", "/api/cases/1/page"):
         assert "Creutzfeldt" in get(f"{page}?reader=AB").text
     assert "by <b>CD</b>" in get("/review?id=3").text
+
+
+@pytest.mark.parametrize("get", ["0.3.0"], indirect=True)
+def test_a_reading_room_of_the_third_release(get):
+    then = json.loads((RELEASED.parent / "0.3.0/then.json").read_text("utf-8"))["room"]
+    case, now = then.pop("/cases/1?reader=AB"), get("/api/cases/1?reader=AB").json()
+    assert now["result"].items() >= case.pop("result").items()
+    assert now.items() >= case.items()
+    assert now["result"]["features"]["enhancement"] == "no"
+    for page in ("/cases/1", "/api/cases/1/page"):
+        assert "Creutzfeldt" in get(f"{page}?reader=AB").text
+
+    for path, report in then.items():
+        now = get(f"/api{path}").json()
+        for key in ("accession", "text", "priority", "acknowledged_by", "details", "reviews"):
+            assert now[key] == report[key]
+        assert [v["text"] for v in now["versions"]] == [v["text"] for v in report["versions"]]
+    [found] = get("/api/worklist?show=all&search=subdural&detail=subdural_mm:4").json()["items"]
+    assert found["acknowledged_by"] == "AB"
 
 
 def test_a_result():
