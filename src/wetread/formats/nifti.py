@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from wetread.core.errors import InputError
 from wetread.core.host.memory import check_memory
-from wetread.core.images import Floats, Grid, Image, LabelMap, Volume
+from wetread.core.images import Floats, Grid, Image, LabelMap, Volume, bounding_window
 
 SUFFIXES = (".nii", ".nii.gz")
 MAX_VOXELS = 1024 * 1024 * 400
@@ -146,7 +146,11 @@ class NiftiFile:
         Both forms are copied, so that a viewer lays them on the scan whichever it goes by.
         """
         back = orientations.ornt_transform(_UPRIGHT, self._turn)
-        voxels = orientations.apply_orientation(labels.data.astype(np.uint8, copy=False), back)
+        turned = orientations.apply_orientation(labels.data, back)
+        # The file's order is not that of memory. Reordering is slow, so the zeros are left out.
+        window = bounding_window(turned != 0)
+        voxels = np.zeros(turned.shape, np.uint8, order="F")
+        voxels[window] = turned[window]
         header = Nifti1Header()
         for field in _GEOMETRY:
             header[field] = self._header[field]

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from wetread.core.images import Floats, Fractions, Grid, Image
+from wetread.core.images import Floats, Fractions, Image
 from wetread.mri.anatomy.classes import Structure
 from wetread.mri.geometry import resample
 
@@ -35,31 +35,32 @@ def robust_spread(values: Floats) -> float:
     return 1.4826 * float(np.median(np.abs(values - np.median(values))))
 
 
-def _polynomials(grid: Grid) -> Floats:
-    axes = np.meshgrid(
-        *(np.linspace(-1, 1, n, dtype=np.float32) for n in grid.shape), indexing="ij"
-    )
-    factors = [np.ones_like(axes[0]), *axes]
-    return np.stack([factors[a] * factors[b] for a, b in _TERMS], axis=-1)
+def _terms(x: Floats, y: Floats, z: Floats) -> list[Floats]:
+    factors = [np.ones_like(x), x, y, z]
+    return [factors[a] * factors[b] for a, b in _TERMS]
 
 
 def fit_shading(image: Image, brain: Fractions) -> Shading:
     """Fit a smooth field and a level per tissue, ignoring lesions as outliers."""
     voxels = resample(image, brain.grid).data
     solid = (brain.data[Structure.WHITE_MATTER :].sum(axis=0) > 0.85) & (voxels > 0)
-    polynomials = _polynomials(brain.grid)
+    # Each axis runs from -1 to 1.
+    axes = [np.linspace(-1, 1, size, dtype=np.float32) for size in brain.grid.shape]
+    places = (axis[index] for axis, index in zip(axes, np.nonzero(solid), strict=True))
     # White matter is left out of the tissue terms, so the field itself is its level.
     others = [Structure.CSF, Structure.VENTRICLE, *range(Structure.CORTEX, len(Structure))]
-    design = np.hstack([polynomials[solid], brain.data[others][:, solid].T]).astype(np.float64)
-    terms = polynomials.shape[-1]
+    design = np.array([*_terms(*places), *(brain.data[part][solid] for part in others)], np.float64)
     logs = np.log(voxels[solid])
-    fit = np.zeros(design.shape[1])
+    fit = np.zeros(len(design))
     fit[0] = np.median(logs) if logs.size else 0.0
     sideways = [term.count(1) == 1 for term in _TERMS[1:]]
     for pull_sideways, pull in _PULLS if logs.size else ():
         damping = np.diag([1e-9, *np.where(sideways, pull_sideways, pull), *[0.3] * len(others)])
-        misfit = logs - design @ fit
+        misfit = logs - fit @ design
         width = _TUKEY_WIDTH * max(robust_spread(misfit), 1e-3)
-        weighted = design.T * np.maximum(1 - (misfit / width) ** 2, 0) ** 2
-        fit = np.linalg.solve(weighted @ design + damping, weighted @ logs)
-    return Shading(Image(np.exp(polynomials @ fit[:terms]).astype(np.float32), brain.grid))
+        weighted = design * np.maximum(1 - (misfit / width) ** 2, 0) ** 2
+        fit = np.linalg.solve(weighted @ design.T + damping, weighted @ logs)
+    field = sum(
+        float(weight) * term for weight, term in zip(fit, _terms(*np.ix_(*axes)), strict=False)
+    )
+    return Shading(Image(np.exp(field, dtype=np.float32), brain.grid))

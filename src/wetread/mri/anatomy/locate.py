@@ -1,5 +1,7 @@
 """The coarse step: find the brain and its pose anywhere in a scan."""
 
+import math
+
 import numpy as np
 from scipy import ndimage
 
@@ -75,7 +77,19 @@ def by_mirror_image(network: Network, voxels: Floats) -> Floats:
     return shares
 
 
-def _segment(image: Image, grid: Grid, network: Network, both_ways: bool) -> Fractions:
+def close_grid(head: Fractions, pose: Floats, network: Network) -> Grid:
+    """The smallest view for the network that holds this head's brain, should it move a little."""
+    whole, multiple = brain_grid(pose), network.plan.architecture.multiple
+    window = []
+    for part in whole.window_over(tight_grid(head, pose), margin=1):
+        size = math.ceil((part.stop - part.start) / multiple) * multiple
+        start = 2 * ((part.start + part.stop - size) // 4)  # even, so that the shares line up
+        window.append(slice(start, start + size))
+    return whole.cropped(tuple(window))
+
+
+def head_on(image: Image, grid: Grid, network: Network, *, both_ways: bool = False) -> Fractions:
+    """What the network finds in the part of a scan that `grid` covers."""
     voxels = scale_head(resample(image, grid).data)
     shares = network(voxels[None])
     if both_ways:
@@ -99,15 +113,10 @@ def pose_of(fractions: Fractions) -> Floats:
 
 def rough_head(image: Image, network: Network, *, both_ways: bool = False) -> Fractions:
     """A first look, at the whole scan as it lies."""
-    return _segment(image, search_grid(image, network), network, both_ways)
-
-
-def head_at(image: Image, pose: Floats, network: Network, *, both_ways: bool = False) -> Fractions:
-    """A look at the brain alone, set straight by its pose."""
-    return _segment(image, brain_grid(pose), network, both_ways)
+    return head_on(image, search_grid(image, network), network, both_ways=both_ways)
 
 
 def find_head(image: Image, network: Network, *, both_ways: bool = False) -> Fractions:
     """Search the whole scan, then look again at the brain alone, set straight."""
     pose = pose_of(rough_head(image, network, both_ways=both_ways))
-    return head_at(image, pose, network, both_ways=both_ways)
+    return head_on(image, brain_grid(pose), network, both_ways=both_ways)

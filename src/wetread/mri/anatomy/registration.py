@@ -8,12 +8,12 @@ from wetread.core.errors import MirroredScanError, UnusableScanError
 from wetread.core.images import Floats, Fractions, Image, Mask, transform_points
 from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.doubts.likeness import LEAST_LIKENESS, check_same_head
-from wetread.mri.anatomy.doubts.orientation import find_upright_head
+from wetread.mri.anatomy.doubts.orientation import find_upright_head, head_near
 from wetread.mri.anatomy.doubts.quality import check_coverage
 from wetread.mri.anatomy.doubts.size import blaming_size
 from wetread.mri.anatomy.information import Comparison, sample
 from wetread.mri.anatomy.intensity import fit_shading
-from wetread.mri.anatomy.locate import head_at, pose_of, tight_grid
+from wetread.mri.anatomy.locate import close_grid, head_on, pose_of, tight_grid
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.anatomy.pose import STANDARD_CENTRES
 from wetread.mri.geometry import resample
@@ -66,12 +66,14 @@ class Registrar:
 
     def __init__(self, reference: Image, anatomy: Anatomy, network: Network) -> None:
         self._pose, self._head, self._network = anatomy.pose, anatomy.brain, network
+        self._view = close_grid(anatomy.brain, anatomy.pose, network)
         self._samples = sample(*_prepared(reference, anatomy.brain, anatomy.pose))
 
     def __call__(self, image: Image, least_likeness: float = LEAST_LIKENESS) -> Registration:
         """Raises UnusableScanError if the sequence does not register or misses the nuclei."""
         with blaming_size(image):
-            head = find_upright_head(image, self._network, expected=self._pose)
+            head = head_near(image, self._network, self._pose, self._view)
+            head = head or find_upright_head(image, self._network)
         return self.with_head(image, head, least_likeness)
 
     def with_head(self, image: Image, head: Fractions, least_likeness: float) -> Registration:
@@ -100,7 +102,7 @@ class Registrar:
     def beside(self, image: Image, partner: Registration | None) -> Registration:
         """For a scan that cannot have moved against another, which is the reference if None."""
         transform = partner.transform if partner else np.eye(4)
-        head = head_at(image.moved(transform), self._pose, self._network)
+        head = head_on(image.moved(transform), self._view, self._network)
         alike = check_same_head(self._head, head)
         if partner is None:
             return Registration(transform, None, None, alike)

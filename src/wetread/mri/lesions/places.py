@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # which loads its slow `spatial` only when that is used
 
 from wetread.core.images import Floats, Image, Labels, Mask, bounding_window
 from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, Landmark, Site, Territory
@@ -105,7 +105,7 @@ class Locator:
         # The thin horns fill little of any voxel, so the wall is drawn at a low share.
         tight = self._ventricle.cropped(bounding_window(self._ventricle.data > 0.05, margin=1))
         finer = tight.grid.binned(0.5)
-        self._ventricles = KDTree(points_where(resample(tight, finer), 0.3))
+        self._ventricles = scipy.spatial.KDTree(points_where(resample(tight, finer), 0.3))
 
     def _sites(self, points: Floats, template: Floats, zones: Labels) -> Labels:
         x, y, z = template.T

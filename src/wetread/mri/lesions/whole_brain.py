@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # which loads its slow `spatial` only when that is used
 
 from wetread.core.images import Floats, Grid
 from wetread.mri.anatomy.classes import Structure
@@ -55,5 +55,7 @@ def symmetry(pieces: Sequence[LesionMask], frame: HeadFrame) -> float | None:
     )
     every = slice(None, None, len(points) // 4000 + 1)
     mirrored = points[every] * (-1, 1, 1)
-    distances = KDTree(points).query(mirrored, distance_upper_bound=_NEAR_MIRROR_MM)[0]
+    distances = scipy.spatial.KDTree(points).query(mirrored, distance_upper_bound=_NEAR_MIRROR_MM)[
+        0
+    ]
     return round(float(np.average(np.isfinite(distances), weights=weights[every])), 2)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from wetread.core.errors import OtherHeadError
-from wetread.core.images import Floats, Fractions, Mask
+from wetread.core.images import Floats, Fractions, Mask, Window, bounding_window
 from wetread.mri.anatomy.classes import INTRACRANIAL_CHANNELS, Structure
 from wetread.mri.geometry import resample
 
@@ -16,6 +16,12 @@ LEAST_LIKENESS_OF_GRE = 0.3
 """Fluid can be as bright as brain in GRE and SWI, so the network sees less of it there."""
 
 
+def _around_brain(head: Fractions) -> Window:
+    """As wide to the left as to the right, so that reversing the first axis still mirrors it."""
+    inside = head.data[Structure.OUTSIDE] < 0.9
+    return bounding_window(inside | inside[::-1], margin=1)
+
+
 def _shares(head: Fractions, other: Fractions, parts: tuple[int, ...]) -> Floats:
     """Those of both heads, stacked on the first one's grid."""
     return np.stack([head.of(*parts).data, resample(other.of(*parts), head.grid).data])
@@ -23,7 +29,7 @@ def _shares(head: Fractions, other: Fractions, parts: tuple[int, ...]) -> Floats
 
 def _detail(pair: Floats, width: float) -> Floats:
     """Without the broad layout, which all brains share."""
-    detail: Floats = pair - ndimage.gaussian_filter(pair, (0, width, width, width))
+    detail: Floats = pair - ndimage.gaussian_filter(pair, width, axes=(1, 2, 3), mode="constant")
     return detail
 
 
@@ -37,6 +43,8 @@ def likeness(head: Fractions, other: Fractions) -> float:
 
     `head` lies on a grid in its standard pose, so reversing the first axis mirrors it.
     """
+    window = _around_brain(head)
+    head = Fractions(head.data[:, *window], head.grid.cropped(window))
     inside = _shares(head, other, INTRACRANIAL_CHANNELS)
     shared: Mask = ndimage.binary_erosion((inside > 0.5).all(axis=0))
     both_sides = shared & shared[::-1]

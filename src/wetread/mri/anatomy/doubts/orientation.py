@@ -10,10 +10,10 @@ from itertools import permutations, product
 import numpy as np
 
 from wetread.core.errors import MisorientedScanError, UnusableScanError
-from wetread.core.images import Floats, Fractions, Image
+from wetread.core.images import Floats, Fractions, Grid, Image
 from wetread.mri.anatomy.classes import FIRST_NUCLEUS, Structure
 from wetread.mri.anatomy.doubts.size import check_size
-from wetread.mri.anatomy.locate import find_head, head_at, pose_of, rough_head, search_grid
+from wetread.mri.anatomy.locate import find_head, head_on, pose_of, rough_head, search_grid
 from wetread.mri.geometry import resample
 from wetread.mri.networks.runtime import Network
 
@@ -90,43 +90,41 @@ def _is_near(pose: Floats, other: Floats) -> bool:
     )
 
 
-def _head_near(image: Image, network: Network, expected: Floats) -> Fractions | None:
-    """The head, if a look at the expected pose shows it there, or shows where it has moved to."""
+def head_near(image: Image, network: Network, pose: Floats, view: Grid) -> Fractions | None:
+    """The head, if a look at its expected `pose` shows it there, or shows where it has moved to.
+
+    That spares the search of the whole scan. `view` is a grid around the brain in that pose.
+    """
+    check_size(image)
     with suppress(UnusableScanError):
         for _ in range(2):
-            head = head_at(image, expected, network)
+            head = head_on(image, view, network)
             if not _is_recognised(head):
                 break
-            if _is_near(pose := pose_of(head), expected):
+            found = pose_of(head)
+            _check_lie(found)
+            if _is_near(found, pose):
                 return head
-            expected = pose
+            pose, view = found, view.moved(found @ np.linalg.inv(pose))
     return None
 
 
-def _head_anywhere(image: Image, network: Network, both_ways: bool) -> Fractions:
-    """As `find_head`, but a head that is hard to recognise is also tried turned every way."""
+def find_upright_head(image: Image, network: Network, *, both_ways: bool = False) -> Fractions:
+    """As `find_head`, but a head that is hard to recognise is also tried turned every way.
+
+    Raises MisorientedScanError if the head lies as no patient can.
+    """
+    check_size(image)
     try:
         head = find_head(image, network, both_ways=both_ways)
         pose_of(head)
     except UnusableScanError:
         if (turned := _best_turned(image, network)) is None:
             raise
-        return turned
-    turned = None if _is_recognised(head) else _best_turned(image, network)
-    if turned and _certainty(turned) > _certainty(head) + _CLEARLY_BETTER:
-        return turned
-    return head
-
-
-def find_upright_head(
-    image: Image, network: Network, *, both_ways: bool = False, expected: Floats | None = None
-) -> Fractions:
-    """The head in a scan. Raises MisorientedScanError if it lies as no patient can.
-
-    `expected` is the pose that another scan of the study gave, which may spare the search.
-    """
-    check_size(image)
-    head = None if expected is None else _head_near(image, network, expected)
-    head = head or _head_anywhere(image, network, both_ways)
+        head = turned
+    else:
+        turned = None if _is_recognised(head) else _best_turned(image, network)
+        if turned and _certainty(turned) > _certainty(head) + _CLEARLY_BETTER:
+            head = turned
     _check_lie(pose_of(head))
     return head
