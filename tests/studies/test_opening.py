@@ -150,20 +150,13 @@ def test_a_separate_b0_gives_adc_only_on_the_same_scale(tmp_path, scale, compute
 @pytest.mark.parametrize(
     ("adc", "kept"), [(ADC, True), (ADC * 1e6, True), (np.exp(-1000 * ADC), False)]
 )
-def test_adc_in_any_unit_but_not_its_exponential(tmp_path, adc, kept):
-    save(tmp_path / "dwi", weighted(1000))
+def test_adc_in_any_unit_is_kept_and_its_exponential_is_replaced(tmp_path, adc, kept):
+    save(tmp_path / "dwi", [weighted(0), weighted(1000)])
+    (tmp_path / "dwi.bval").write_text("0 1000")
     save(tmp_path / "adc", adc)
     opened = read(tmp_path)
-    assert ("adc" in values(opened)) == kept
+    assert ("computed" not in opened.sequences["adc"]) == kept
     assert bool(opened.warnings) != kept
-
-
-def test_real_fa_under_the_name_of_adc_is_left_out(tmp_path, real_data):
-    reference = real_data / "dicom" / "dcm_qa_xa30" / "Ref"
-    shutil.copy(reference / "12_DWI_dir80_PA.nii", tmp_path / "dwi.nii")
-    for number, kept in ((11, True), (13, False)):
-        shutil.copy(reference / f"{number}_DWI_dir80_PA.nii", tmp_path / "adc.nii")
-        assert ("adc" in values(read(tmp_path))) == kept
 
 
 def test_multi_echo_gre(tmp_path):

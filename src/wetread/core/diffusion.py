@@ -10,6 +10,7 @@ WEIGHTED = 400
 """The lowest b-value, in s/mm2, at which restricted diffusion shows."""
 _USUAL = 1000
 _SHELL_WIDTH = 60
+_LEAST_CORRELATION = 0.3  # exponential ADC and FA fall where ADC rises
 
 
 def _shell(frames: Sequence[Image], b_values: Sequence[float], b: float) -> Floats:
@@ -64,16 +65,11 @@ def is_in_range(computed: Image) -> bool:
     return bool(middle.size) and 600 < float(np.median(middle)) < 1200
 
 
-def is_not_adc(claimed: Image, dwi: Image) -> bool:
-    """True for exponential ADC and FA, in any unit. On one grid only; otherwise it cannot tell.
-
-    Fluid is darkest on DWI. It is brightest in ADC, and dark in those two.
-    """
-    if not claimed.grid.matches(dwi.grid):
+def contradicts(claimed: Image, computed: Image) -> bool:
+    """Whether a map, in any unit, fails to rise and fall with the ADC computed on its grid."""
+    if not claimed.grid.matches(computed.grid):
         return False
-    values, weighted = _middle(claimed, dwi)
-    if values.size < 500:
+    pair = np.array(_middle(computed, claimed), np.float64)
+    if min(np.unique(values).size for values in pair) < 2:
         return False
-    in_fluid = np.median(values[weighted <= np.percentile(weighted, 5)])
-    at_brightest = np.median(weighted[values >= np.percentile(values, 97)])
-    return bool(in_fluid < 0.95 * np.median(values) and at_brightest > 0.6 * np.median(weighted))
+    return bool(np.corrcoef(pair)[0, 1] < _LEAST_CORRELATION)

@@ -115,21 +115,22 @@ def _adc_from_pair(
 def complete_diffusion(
     path: Path | None, images: dict[Sequence, SequenceImage], offered: tuple[Choice, ...]
 ) -> tuple[dict[Sequence, SequenceImage], list[str]]:
-    """Drop what only claims to be DWI or ADC, and compute a missing ADC. Also gives warnings."""
-    images, notes = dict(images), []
-    dwi, adc = images.get(Sequence.DWI), images.get(Sequence.ADC)
-    if dwi and adc and diffusion.is_not_adc(adc.image, dwi.image):
-        notes.append("ADC: fluid is dark in it, as in exponential ADC or FA, so it was left out.")
-        del images[Sequence.ADC]
-    if dwi and dwi.details.get("b_value", diffusion.WEIGHTED) < diffusion.WEIGHTED:
-        notes.append("DWI: its b-values are too low to show restriction, so it was left out.")
+    """Drop a DWI that is too weak, and compute an ADC that is missing or false.
+
+    Also gives warnings. Where no ADC can be computed, the checks of contrast judge the map.
+    """
+    images, dwi = dict(images), images.get(Sequence.DWI)
+    if dwi is None:
+        return images, []
+    if dwi.details.get("b_value", diffusion.WEIGHTED) < diffusion.WEIGHTED:
         del images[Sequence.DWI]
-    elif dwi and Sequence.ADC not in images:
-        computed = dwi.adc or _adc_from_pair(path, dwi, offered)
-        if computed:
-            choice = replace(dwi.choice, reason="computed from the diffusion series")
-            details = {"computed": True}
-            images[Sequence.ADC] = SequenceImage(
-                Sequence.ADC, choice, dwi.file, computed, (), details
-            )
-    return images, notes
+        return images, ["DWI: its b-values are too low to show restriction, so it was left out."]
+    given, computed = images.get(Sequence.ADC), dwi.adc or _adc_from_pair(path, dwi, offered)
+    if computed is None or (given and not diffusion.contradicts(given.image, computed)):
+        return images, []
+    choice = replace(dwi.choice, reason="computed from the diffusion series")
+    images[Sequence.ADC] = SequenceImage(
+        Sequence.ADC, choice, dwi.file, computed, details={"computed": True}
+    )
+    note = "ADC: the map contradicts the diffusion series, so one was computed in its place."
+    return images, [note] if given else []

@@ -8,11 +8,13 @@ import pytest
 from wetread.core.errors import MirroredScanError, UnusableScanError
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
-from wetread.mri.analysis import analyse
+from wetread.formats.nifti import open_nifti
+from wetread.mri.analysis import analyse, search_study
 from wetread.mri.anatomy.alignment import align_study
 from wetread.mri.anatomy.locate import as_magnitude
 from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.checks.contrast import check_contrast
+from wetread.mri.geometry import resample, rotation
 from wetread.mri.simulate.fields import smooth_noise
 from wetread.mri.simulate.study import Scanner
 from wetread.studies.opening import open_study
@@ -81,3 +83,28 @@ def test_a_real_post_contrast_t1_named_t1_shows_no_blood(real_data):
     assert not analysis.dropped
     assert "t1_decreased" in analysis.signal.maps
     assert "t1_increased" not in analysis.signal.maps
+
+
+def test_an_exponential_adc_is_recognised(aligned):
+    adc = aligned.images["adc"]
+    typical = np.median(adc.data[adc.data > adc.data.mean()])
+    exponential = replace(adc, data=np.exp(-0.8 * adc.data / typical))
+    found = check_contrast(replace(aligned, images={Sequence.ADC: exponential}))
+    assert "exponential ADC" in found.misnamed[Sequence.ADC]
+
+
+@pytest.mark.parametrize(("number", "kept"), [(11, True), (13, False)])
+def test_a_real_fa_map_is_not_used_as_adc(real_data, number, kept):
+    folder = real_data / "dicom/dcm_qa_xa30/Ref"
+    files = {Sequence.DWI: 12, Sequence.ADC: number}
+    with open_study(None, {s: folder / f"{n}_DWI_dir80_PA.nii" for s, n in files.items()}) as found:
+        dropped = search_study(found.study, AnatomyModel.shipped(), {}).dropped
+    assert ("FA" in dropped.get(Sequence.ADC, "")) != kept
+
+
+def test_a_thick_flair_full_of_plaques_is_no_t1(real_data):
+    [flair] = open_nifti(real_data / "studies/ms_19/flair.nii.gz").images()
+    tilted = flair.moved(rotation(np.array([6.0, 0, 0])))
+    thick = resample(tilted, flair.grid.binned((1, 1, 5 / flair.grid.spacing[2])))
+    aligned = align_study(Study({Sequence.FLAIR: thick}), AnatomyModel.shipped())
+    assert not check_contrast(aligned).misnamed

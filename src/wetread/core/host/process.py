@@ -1,5 +1,7 @@
 """Settings for a whole process: only for the command line and our workers, never a caller's."""
 
+import atexit
+import gc
 import logging
 import signal
 import threading
@@ -20,6 +22,12 @@ def silence_libraries() -> None:
     warnings.filterwarnings("ignore", module=r"pydicom|highdicom|wetread\.\w+\.dicom\.")
     # loky replaces a worker whose memory has grown, which is no cause for alarm.
     warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
+
+
+def collect_garbage_rarely() -> None:
+    """The libraries' many objects are no garbage, yet searching them slows both start and exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def exit_cleanly(number: int) -> None:

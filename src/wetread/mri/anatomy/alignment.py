@@ -108,15 +108,12 @@ def align_study(study: Study, model: AnatomyModel) -> AlignedStudy:
 
     if others:
         register = Registrar(fixed, anatomy, model.head)
-        waiting = [Sequence.ADC] if paired and Sequence.ADC in others else []
+        # The ADC map waits for the DWI, so the two are one task. As the longest, it goes first.
+        diffusion = [name for name in others if name in (Sequence.DWI, Sequence.ADC)]
+        tasks = [diffusion, *([name] for name in others if name not in diffusion)]
         with ThreadPoolExecutor(usable_cores()) as pool:
-            list(pool.map(align, [name for name in others if name not in waiting]))
-            list(pool.map(align, waiting))
-    # An ADC map is only derived, so it has no say against a DWI that fits.
-    voting = dict(failures)
-    if paired and Sequence.DWI in images:
-        voting.pop(Sequence.ADC, None)
-    _check_agreement(reference, len(images), voting)
+            list(pool.map(lambda task: list(map(align, task)), tasks))
+    _check_agreement(reference, len(images), failures)
     return AlignedStudy(
         reference,
         anatomy,

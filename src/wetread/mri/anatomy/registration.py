@@ -7,7 +7,7 @@ import numpy as np
 from wetread.core.errors import MirroredScanError, UnusableScanError
 from wetread.core.images import Floats, Fractions, Image, Mask, transform_points
 from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
-from wetread.mri.anatomy.doubts.likeness import LEAST_LIKENESS, check_same_head
+from wetread.mri.anatomy.doubts.likeness import LEAST_LIKENESS, check_same_head, likeness
 from wetread.mri.anatomy.doubts.orientation import find_upright_head, head_near
 from wetread.mri.anatomy.doubts.quality import check_coverage
 from wetread.mri.anatomy.doubts.size import blaming_size
@@ -100,10 +100,14 @@ class Registrar:
         return Registration(transform, round(information, 3), round(disagreement, 2), alike)
 
     def beside(self, image: Image, partner: Registration | None) -> Registration:
-        """For a scan that cannot have moved against another, which is the reference if None."""
+        """For an ADC map, which cannot have moved against its DWI: the reference if None."""
         transform = partner.transform if partner else np.eye(4)
         head = head_on(image.moved(transform), self._view, self._network)
-        alike = check_same_head(self._head, head)
+        if (alike := likeness(self._head, head)) < LEAST_LIKENESS:
+            raise UnusableScanError(
+                "it does not show the ventricles and sulci of the other sequences, so it seems to "
+                "be another kind of map, such as FA, or another patient's"
+            )
         if partner is None:
             return Registration(transform, None, None, alike)
         return replace(partner, likeness=alike)

@@ -28,6 +28,8 @@ _DARK_FLUID = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.DWI)
 _BRIGHT_FLUID = 1.4
 # Gray against white matter is up to 0.97 in T1, and from 0.99 in FLAIR.
 _BRIGHT_GRAY, _EVEN_GRAY, _DARK_GRAY = 1.02, 0.985, 0.97
+# Widespread plaques brighten a FLAIR's white matter, and atrophy darkens its cortex.
+_BRIGHT_PLAQUES, _DARK_GRAY_AMID_PLAQUES = 1.18, 0.9
 # Against white matter, the deep veins and choroid plexus stay under 1.2 without a contrast agent.
 _BRIGHT_VEINS, _BRIGHT_PLEXUS = 1.28, 1.35
 # A contrast agent brightens at least 6 mL of vessels and dura by a quarter of white matter.
@@ -68,7 +70,9 @@ class _Tissues:
         gray, nuclei = shares(Structure.CORTEX), shares(*NUCLEUS_CHANNELS)
         ventricle, tissue = shares(Structure.VENTRICLE), shares(*TISSUE_CHANNELS)
         solid = (tissue > 0.85) & (nuclei + ventricle < 0.05)
-        self.ventricles, self.nuclei = ventricle > 0.8, nuclei > 0.1
+        # Slit-like ventricles fill no voxel, so the fullest hundred stand in.
+        self.ventricles = ventricle > np.clip(_brightest(ventricle.ravel(), 100), 0.5, 0.8)
+        self.nuclei, self.deep_white = nuclei > 0.1, shares(Structure.WHITE_MATTER) > 0.7
         self.cortex, self.white = gray > 0.8, solid & (gray > 0.05) & (gray < 0.3)
         self.cerebellum = shares(Structure.CEREBELLUM) > 0.8
         self.brainstem = shares(Structure.BRAINSTEM) > 0.8
@@ -99,6 +103,15 @@ def _shows_agent(image: Image, shading: Shading, anatomy: Anatomy) -> bool:
     return all(_brightest(scan[fluid > 0.25], 15) > _BRIGHT_PLEXUS for scan, fluid in atria)
 
 
+def _has_bright_white_matter(scan: Floats, tissues: _Tissues) -> bool:
+    """Whether a twentieth of each hemisphere's white matter is bright, as in no T1."""
+    halves = np.array_split(np.where(tissues.deep_white, scan, 0), 2)
+    sides = [half[half > 0] for half in halves]
+    return all(
+        side.size and np.percentile(side, 95) > _BRIGHT_PLAQUES * np.median(side) for side in sides
+    )
+
+
 def _fault(sequence: Sequence, scan: Floats, tissues: _Tissues, has_agent: bool) -> str:
     """Why the scan cannot be this sequence; empty if it can."""
     fluid = _ratio(scan, tissues.ventricles, tissues.white)
@@ -114,7 +127,9 @@ def _fault(sequence: Sequence, scan: Floats, tissues: _Tissues, has_agent: bool)
     brightest = _BRIGHT_GRAY if has_agent else _EVEN_GRAY  # an agent brightens gray matter
     if sequence in (Sequence.T1, Sequence.T1C) and gray > brightest and hindbrain > 1:
         return "gray matter is brighter than white in it, as in FLAIR"
-    if sequence in (Sequence.FLAIR, Sequence.DWI) and gray < _DARK_GRAY and hindbrain < 1.03:
+    has_plaques = sequence is Sequence.FLAIR and _has_bright_white_matter(scan, tissues)
+    darkest = _DARK_GRAY_AMID_PLAQUES if has_plaques else _DARK_GRAY
+    if sequence in (Sequence.FLAIR, Sequence.DWI) and gray < darkest and hindbrain < 1.03:
         return "gray matter is darker than white in it, as in T1"
     return ""
 

@@ -9,9 +9,10 @@ from wetread.mri.anatomy.classes import INTRACRANIAL_CHANNELS, Structure
 from wetread.mri.geometry import resample
 
 _FLUID = (Structure.CSF, Structure.VENTRICLE)
+_SYMMETRIC = 0.06  # the spread of a head's asymmetry: 0.01 in a template, over 0.1 in a patient
 _TISSUES = (_FLUID, (Structure.WHITE_MATTER,), (Structure.CORTEX,))
-# Two scans of one patient reach 0.46 or more, and scans of two patients at most 0.35.
-LEAST_LIKENESS = 0.39
+# Two scans of one patient reach 0.46 or more, and scans of two patients at most 0.40.
+LEAST_LIKENESS = 0.41
 LEAST_LIKENESS_OF_GRE = 0.3
 """Fluid can be as bright as brain in GRE and SWI, so the network sees less of it there."""
 
@@ -53,9 +54,10 @@ def likeness(head: Fractions, other: Fractions) -> float:
     pairs = [_shares(head, other, parts) for parts in _TISSUES]
     fluid = _correlation(_detail(pairs[0], 1.0)[:, shared])
     details = [_detail(pair, 1.5) for pair in pairs]
-    asymmetry = _correlation(np.hstack([(d - d[:, ::-1])[:, both_sides] for d in details]))
-    # A symmetric head, such as a template, has no asymmetry to share, so fluid alone may suffice.
-    return round(max((2 * fluid + asymmetry) / 3, fluid - 0.1), 3)
+    asymmetries = np.hstack([(d - d[:, ::-1])[:, both_sides] for d in details])
+    if asymmetries[0].std() < _SYMMETRIC:  # as a template is, which has no asymmetry to share
+        return round(fluid - 0.1, 3)
+    return round((2 * fluid + _correlation(asymmetries)) / 3, 3)
 
 
 def check_same_head(head: Fractions, other: Fractions, least: float = LEAST_LIKENESS) -> float:
