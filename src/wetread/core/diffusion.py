@@ -72,4 +72,4 @@ def contradicts(claimed: Image, computed: Image) -> bool:
     pair = np.array(_middle(computed, claimed), np.float64)
     if min(np.unique(values).size for values in pair) < 2:
         return False
-    return bool(np.corrcoef(pair)[0, 1] < _LEAST_CORRELATION)
+    return bool(np.corrcoef(pair[0], pair[1])[0, 1] < _LEAST_CORRELATION)
