@@ -26,6 +26,7 @@ demo -o demo
 series cohort/one
 anatomy cohort/one -o anatomy
 diagnose cohort/one -o result
+changes cohort/one cohort/one -o changes
 export dicom cohort/one result -o objects
 batch cohort -o results --workers 2
 thresholds -o thresholds.toml

@@ -88,6 +88,7 @@ def print_targets(outcomes):
         ("six sequences with the page", study, "s", [10, 5]),
         ("its memory", lambda: usages["diagnose", SIX, "command"].megabytes / 1024, "GB", [1.5]),
         ("against the paper's route", paper, "times as fast", [25]),
+        ("a pair of studies", lambda: seconds("changes", SIX) / study(), "times one study", [2]),
         ("from DICOM", lambda: seconds("diagnose, DICOM", SIX) - study(), "s more", [3]),
         ("100,000 reports against scikit-learn", labels, "times as fast", [2, 5]),
         (

@@ -144,6 +144,8 @@ FEATURES = [
     feature("diagnose, DICOM", DICOM, "",
             lambda i, name: given(i.dicom(name), output="out"),
             lambda i, name: web.diagnose(i.dicom(name)), thrice=SIX),
+    feature("changes", {"ms_raw_19": "small", "ms_raw_01": "usual"} | STUDIES, "",
+            lambda i, name: given(i.study(name), i.follow_up(name), output="out"), thrice=SIX),
     feature("anatomy", HEADS, "", lambda i, name: given(i.study(name), output="out")),
     feature("series", DICOM, "", lambda i, name: given(i.dicom(name))),
     feature("export dicom", DICOM, "",

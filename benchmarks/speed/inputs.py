@@ -12,6 +12,7 @@ from uuid import uuid4
 import numpy as np
 
 import wetread
+from benchmarks.follow_ups import rescanned
 from benchmarks.mri_data import read_image
 from benchmarks.speed import reports as speed_reports
 from benchmarks.speed.calls import read_rows
@@ -140,6 +141,17 @@ class Inputs:
         path.mkdir()
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(enlarge, self.study(SIX).glob("*.nii.gz")))
+        return path
+
+    @once
+    def follow_up(self, path, name):
+        """The study scanned again, with the head in another position."""
+        with open_study(self.study(name)) as opened:
+            again, _ = rescanned(opened.study, "moved", np.random.default_rng(0))
+        path.mkdir()
+        for sequence, image in again.images.items():
+            voxels = image.data * (4000 / image.data.max())
+            write_volume(Volume(voxels.astype(np.int16), image.grid), path / f"{sequence}.nii.gz")
         return path
 
     @once

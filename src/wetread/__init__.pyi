@@ -5,6 +5,7 @@ from .core.features import Features as Features
 from .room.web.server import serve as serve
 from .workflows.batch.diagnose import batch as batch
 from .workflows.batch.label import batch_label as batch_label
+from .workflows.changes.run import changes as changes
 from .workflows.demo import demo as demo
 from .workflows.differential.evaluate import evaluate_differential as evaluate_differential
 from .workflows.differential.probability_table import load_table as load_table

@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 
 from wetread import __version__
 
-_LISTED_FIRST = ("demo", "diagnose", "label", "serve", "anatomy", "differential")
+_LISTED_FIRST = ("demo", "diagnose", "changes", "label", "serve", "anatomy", "differential")
 
 
 class _MainJobsFirst(TyperGroup):

@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from wetread.workflows.mri.result import DiagnosisResult
 
 ScanOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this NIfTI file.")]
+OwnSeriesOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SEQUENCE=NUMBER", help="As --series of `diagnose`, for this study."),
+]
 
 
 def _show_diagnosis(result: "DiagnosisResult") -> None:
@@ -87,6 +91,32 @@ def diagnose(
         overrides=parse_pairs(overrides, "--override"),
     )
     _show_diagnosis(result)
+    typer.echo(f"Page: {output / 'index.html'}")
+
+
+@app.command()
+def changes(
+    earlier: Annotated[Path, typer.Argument(help="The earlier study, as `diagnose` takes it.")],
+    later: Annotated[Path, typer.Argument(help="The same patient's later study.")],
+    output: FolderOption,
+    earlier_series: OwnSeriesOption = None,
+    later_series: OwnSeriesOption = None,
+    ignore_dates: Annotated[
+        bool, typer.Option("--ignore-dates", help="Keep this order, whatever the headers say.")
+    ] = False,
+    model: ModelOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Say what has changed since an earlier brain MRI."""
+    result = run(
+        wetread.changes,
+        locals(),
+        earlier_series=parse_series(earlier_series),
+        later_series=parse_series(later_series),
+    )
+    typer.echo(", ".join(f"{count} {change}" for change, count in result.counts.items()))
+    typer.echo(textwrap.fill(result.comparison, 100))
+    warn(*result.warnings)
     typer.echo(f"Page: {output / 'index.html'}")
 
 

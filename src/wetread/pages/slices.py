@@ -39,6 +39,8 @@ class Sheet:
     """The pictures, one under another: each one's first slice, number of slices and address."""
     outlines: Mapping[str, str]
     """An SVG path for each CSS class."""
+    group: str = ""
+    """Of sheets in several groups, the viewer shows one group at a time."""
 
 
 def _as_slices(volume: NDArray[Any], plane: Plane) -> NDArray[Any]:
@@ -89,18 +91,21 @@ def scan_sheet(
     shown: Mask,
     outlines: Mapping[str, str],
     plane: Plane = "axial",
+    white: float | None = None,
 ) -> Sheet:
     """Only the `shown` voxels are drawn, which keeps the face out.
 
     `shown` has the outlines' shape. `voxels` may cover the same slices in finer pixels.
+    Without `white`, the value that is drawn white is chosen from the voxels.
     """
     _, height, width = _as_slices(shown, plane).shape
     for axis, (coarse, fine) in enumerate(zip(shown.shape, voxels.shape, strict=True)):
         if fine != coarse:
             shown = shown.take((2 * np.arange(fine) + 1) * coarse // (2 * fine), axis)
-    sample = voxels[::3, ::3, ::2][shown[::3, ::3, ::2]]
-    middle, top = np.percentile(sample, [60, 99.7]) if sample.size else (1.0, 1.0)
-    white = max(float(top), 1.5 * float(middle), 1e-12)
+    if white is None:
+        sample = voxels[::3, ::3, ::2][shown[::3, ::3, ::2]]
+        middle, top = np.percentile(sample, [60, 99.7]) if sample.size else (1.0, 1.0)
+        white = max(float(top), 1.5 * float(middle), 1e-12)
     pixels = (np.clip(voxels * (255 / white), 0, 255) * shown).astype(np.uint8)
     return replace(_sheet(key, label, pixels, plane, outlines, b""), width=width, height=height)
 

@@ -35,7 +35,7 @@ def _signals(piece: LesionMask) -> dict[Signal, float]:
     return {signal: round(volume, 3) for signal, volume in ranked if volume >= least}
 
 
-def _rounded(point: Floats) -> tuple[float, float, float]:
+def rounded_point(point: Floats) -> tuple[float, float, float]:
     x, y, z = (round(float(value), 1) for value in point)
     return x, y, z
 
@@ -55,8 +55,8 @@ def _lesion(piece: LesionMask, places: Places, contents: Contents, contrast_give
         volume_ml=volume,
         diameter_mm=round(longest_diameter(piece.mask), 1),
         extent_mm=(wide, long, high),
-        centre_mm=_rounded(piece.points.mean(axis=0)),
-        marker_mm=_rounded(piece.marker),
+        centre_mm=rounded_point(piece.points.mean(axis=0)),
+        marker_mm=rounded_point(piece.marker),
         side=location.side_of(places),
         sites=sites,
         signals=signals,

@@ -79,6 +79,7 @@ function startViewer(viewer) {
   const all = (selector) => [...viewer.querySelectorAll(selector)];
   const slice = control("slice"), count = Number(slice.max) + 1;
   const tiles = all(".tile"), planes = all(".plane"), jumps = all(".jump"), choices = all(".sequences button");
+  const groups = all(".groups button");
   const lesions = [...document.querySelectorAll("#lesions tbody tr")];
   const [width, height, step] = ["width", "height", "step"].map((name) => Number(viewer.dataset[name]));
   const [centreX, centreY] = viewer.dataset.centre.split(" ").map(Number);
@@ -86,6 +87,7 @@ function startViewer(viewer) {
   const point = { x: centreX, y: centreY };  // of the crosshair; its z is the slider's
   let zoomedOn = { ...point, z: slice.valueAsNumber };
   let active = tiles[0], chosen = tiles[0], jumped = jumps[0], scrolled = 0, pointing = false;
+  const inGroup = ({ dataset }) => tiles.filter((tile) => tile.dataset.group === dataset.group);
   const depth = (number) => (count - 0.5 - number) * step;
   const within = (value, size) => Math.min(Math.max(value, 0), size - 0.01);
 
@@ -128,11 +130,14 @@ function startViewer(viewer) {
     const top = slice.valueAsNumber * height, inPlanes = control("planes").checked;
     viewer.classList.toggle("in-planes", inPlanes);
     tiles.forEach((tile, n) => {
+      tile.hidden = choices[n].hidden = !inGroup(chosen).includes(tile);
+      choices[n].lastElementChild.textContent = inGroup(tile).indexOf(tile) + 1;
       frame(tile, top, [width, height], [point.x, point.y], [zoomedOn.x, zoomedOn.y]);
       tile.classList.toggle("chosen", tile === chosen);
       choices[n].classList.toggle("here", tile === chosen);
-      if (inPlanes) tile.classList.remove("alone");
+      if (inPlanes || tile.hidden) tile.classList.remove("alone");
     });
+    for (const group of groups) group.classList.toggle("here", group.dataset.group === chosen.dataset.group);
     for (const jump of jumps) jump.classList.toggle("here", jump === jumped && jump.dataset.slice === slice.value);
     for (const row of lesions) row.classList.toggle("here", row === jumped);
     viewer.querySelector("output").value = `${slice.valueAsNumber + 1}/${count}`;
@@ -205,6 +210,13 @@ function startViewer(viewer) {
     show();
   }
 
+  // The tile in the same place of another group.
+  function showGroup(button) {
+    active = chosen = inGroup(button)[inGroup(chosen).indexOf(chosen)] ?? inGroup(button)[0];
+    show();
+  }
+
+  for (const group of groups) group.addEventListener("click", () => showGroup(group));
   for (const figure of [...tiles, ...planes]) {
     figure.addEventListener("wheel", (event) => {
       if (event.ctrlKey) return;  // the browser's own zoom
@@ -245,8 +257,10 @@ function startViewer(viewer) {
     const drag = shiftKey && { ArrowLeft: [-15, 0], ArrowRight: [15, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] }[key];
     const step = { ArrowUp: 1, ArrowDown: -1, PageUp: 5, PageDown: -5 }[key];
     if (toggle) return () => control(toggle)?.click();
-    if (key.toLowerCase() === "j") return () => jumpTo(stops[(stops.indexOf(jumped) + 1) % stops.length]);
-    if (tiles[key - 1]) return () => enlarge(tiles[key - 1]);
+    const nextGroup = groups[(groups.findIndex((group) => group.matches(".here")) + 1) % groups.length];
+    if (key.toLowerCase() === "s" && nextGroup) return () => showGroup(nextGroup);
+    if (key.toLowerCase() === "j" && stops.length) return () => jumpTo(stops[(stops.indexOf(jumped) + 1) % stops.length]);
+    if (inGroup(chosen)[key - 1]) return () => enlarge(inGroup(chosen)[key - 1]);
     if (!viewer.contains(target)) return null;
     if (drag) return () => dragWindow(active, ...drag);
     return step && (() => goTo(slice.valueAsNumber + step));

@@ -18,7 +18,7 @@ from wetread.core.paths import Paths, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
 from wetread.formats.files import atomic_folder, check_folder
-from wetread.mri.analysis import Analysis, analyse
+from wetread.mri.analysis import Analysis, SearchedStudy, analyse
 from wetread.mri.checks.contrast import ENHANCED_T1
 from wetread.mri.checks.coverage import coverage_remarks
 from wetread.mri.features.extract import ThresholdedSignal
@@ -47,7 +47,7 @@ Detector = Literal["network", "rule"]
 File = str | Path | None
 
 
-def _warnings(analysis: Analysis) -> list[str]:
+def sequence_warnings(analysis: SearchedStudy) -> list[str]:
     images = analysis.aligned.images.keys() - analysis.dropped.keys()
     found = [
         f"{sequence.label} was left out, and what it shows is unknown: {why}."
@@ -273,7 +273,7 @@ def diagnose(
                 for name, described in opened.sequences.items()
             },
             quality=_quality(analysis),
-            warnings=(*_warnings(analysis), *opened.warnings),
+            warnings=(*sequence_warnings(analysis), *opened.warnings),
             provenance={
                 "wetread": __version__,
                 "detector": detector,

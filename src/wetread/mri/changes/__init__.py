@@ -1,0 +1,1 @@
+"""What has changed between two studies of one patient."""

@@ -1,0 +1,181 @@
+"""From the voxels that have changed to whole lesions, each followed from one study to the other."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wetread.core.changes import Trend, Volumes
+from wetread.core.images import Grid, Mask, bounding_window
+from wetread.core.signal import Signal
+from wetread.mri.changes.subtraction import SignalMasks
+from wetread.mri.changes.voxels import grown, parts_of, union
+from wetread.mri.lesions.pieces import LEAST_ML, VOXEL_ML, LesionMask, pieces_of
+
+# A lesion has changed if its edge has moved this far on average, and by this many millilitres.
+_LEAST_SHELL_MM, _LEAST_CHANGE_ML = 0.3, 0.05
+# Of a lesion that is new or gone, the images must confirm this share, and deny under that one.
+_CONFIRMED, _DENIED = 0.2, 0.05
+# A spot up to this size, with so little of its surface on an older lesion, is a lesion of its own.
+_SPOT_ML, _SPOT_CONTACT = 1.0, 0.25
+_LEAST_COVERED, _FULLY_COVERED = 0.5, 0.9
+
+
+def _millilitres(mask: Mask) -> float:
+    return round(int(np.count_nonzero(mask)) * VOXEL_ML, 3)
+
+
+def _least_change(volume_ml: float) -> float:
+    """The volume of a thin shell around a ball of that size."""
+    surface_cm2 = (36 * np.pi * volume_ml**2) ** (1 / 3)
+    return max(float(surface_cm2) * _LEAST_SHELL_MM / 10, _LEAST_CHANGE_ML)
+
+
+def trend_of(volumes: Volumes) -> Trend:
+    """Where a lesion has both grown and receded, the greater of the two decides."""
+    if not volumes.earlier:
+        return Trend.NEW
+    if not volumes.later:
+        return Trend.RESOLVED
+    if max(volumes.gained, volumes.lost) < _least_change(min(volumes.earlier, volumes.later)):
+        return Trend.STABLE
+    return Trend.LARGER if volumes.gained >= volumes.lost else Trend.SMALLER
+
+
+def _is_alone(changed: Mask, other_study: Mask, whole: Mask) -> bool:
+    """Whether a lesion is in one study only."""
+    confirmed = _millilitres(changed)
+    denied = _millilitres(other_study)
+    return confirmed > _CONFIRMED * _millilitres(whole) and denied < max(
+        LEAST_ML, _DENIED * confirmed
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """What is abnormal in each study. The two differ only where the images do."""
+
+    earlier: Mask
+    later: Mask
+
+    @property
+    def volumes(self) -> Volumes:
+        parts = self.earlier & self.later, self.later & ~self.earlier, self.earlier & ~self.later
+        return Volumes(*map(_millilitres, parts))
+
+
+def _extent(signals: list[SignalMasks]) -> Extent:
+    """Of one lesion's signals together."""
+    kept = union(own.kept for own in signals)
+    gained, lost = union(own.gained for own in signals), union(own.lost for own in signals)
+    earlier, later = kept | lost, kept | gained
+    # A detector's outline is wider than the change that the images confirm. The rim that is
+    # left over would make a new lesion pass for a grown one.
+    nothing, unseen = np.zeros_like(kept), union(own.ever & ~own.compared for own in signals)
+    if _is_alone(
+        gained, union(own.earlier | own.lost | own.lasting for own in signals) | unseen, later
+    ):
+        return Extent(nothing, later)
+    if _is_alone(
+        lost, union(own.later | own.gained | own.lasting for own in signals) | unseen, earlier
+    ):
+        return Extent(earlier, nothing)
+    return Extent(earlier, later)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One lesion in both studies, on a tight 1 mm grid."""
+
+    grid: Grid
+    signals: Mapping[Signal, SignalMasks]
+
+    @cached_property
+    def whole(self) -> Extent:
+        return _extent(list(self.signals.values()))
+
+    @cached_property
+    def by_signal(self) -> dict[Signal, Extent]:
+        """A signal that shows a lesion only faintly follows the others, if it is new or gone."""
+        extents = {signal: _extent([own]) for signal, own in self.signals.items()}
+        return {
+            signal: Extent(own.earlier & self.whole.earlier, own.later & self.whole.later)
+            for signal, own in extents.items()
+        }
+
+    @cached_property
+    def covered(self) -> float:
+        """The share of it that both studies cover."""
+        seen = union(own.ever & own.compared for own in self.signals.values())
+        return float(seen.sum() / union(own.ever for own in self.signals.values()).sum())
+
+    @property
+    def is_partly_compared(self) -> bool:
+        return self.covered < _FULLY_COVERED
+
+    @cached_property
+    def trend(self) -> Trend | None:
+        """None if too little of it was compared to call it stable.
+
+        A mass whose enhancing part has changed is not stable, though its edema hides that.
+        """
+        trend = trend_of(self.whole.volumes)
+        if trend is Trend.STABLE and Signal.ENHANCEMENT in self.by_signal:
+            enhancing = self.by_signal[Signal.ENHANCEMENT].volumes
+            if enhancing.earlier and enhancing.later:
+                trend = trend_of(enhancing)
+        return None if trend is Trend.STABLE and self.covered < _LEAST_COVERED else trend
+
+    def part(self, mask: Mask) -> "Track":
+        window = bounding_window(mask)
+        signals = {s: own.within(window, mask[window]) for s, own in self.signals.items()}
+        return Track(self.grid.cropped(window), signals)
+
+    def piece(self, mask: Mask, signals: Mapping[Signal, Mask]) -> LesionMask:
+        window = bounding_window(mask)
+        shown = {signal: (own & mask)[window] for signal, own in signals.items()}
+        return LesionMask(mask[window], self.grid.cropped(window), shown)
+
+
+def _spots(changed: Mask, other_study: Mask) -> Iterator[Mask]:
+    """The small parts of a change that only touch the lesion that both studies show."""
+    spots = []
+    for window, spot in parts_of(changed, margin=2):
+        beside = grown(spot, 2) & ~spot
+        small = LEAST_ML <= _millilitres(spot) < min(_SPOT_ML, _millilitres(other_study))
+        if small and other_study[window][beside].mean() < _SPOT_CONTACT:
+            spots.append((window, spot))
+    # The buds of a mass that is growing are part of its growth.
+    if _millilitres(changed) - sum(_millilitres(spot) for _, spot in spots) < 2 * _SPOT_ML:
+        for window, spot in spots:
+            whole = np.zeros_like(changed)
+            whole[window] = spot
+            yield whole
+
+
+def _spots_apart(track: Track) -> list[Track]:
+    """A new plaque is new, though it touches an old one. The same goes for one that is gone."""
+    signals, (earlier, later) = track.signals.values(), (track.whole.earlier, track.whole.later)
+    if not (earlier.any() and later.any()):
+        return [track]
+    rest, apart = union(own.ever for own in signals), []
+    for changed, other_study in (
+        (later & ~earlier, union(own.earlier | own.lasting for own in signals)),
+        (earlier & ~later, union(own.later | own.lasting for own in signals)),
+    ):
+        for spot in _spots(changed, other_study):
+            own = spot | (grown(spot, 2) & rest & ~grown(other_study, 1) & ~changed)
+            apart.append(track.part(own))
+            rest &= ~own
+    return [*apart, track.part(rest)] if rest.any() else apart
+
+
+def find_tracks(signals: Mapping[Signal, SignalMasks], grid: Grid) -> list[Track]:
+    """Whatever either study shows, joined into lesions as it is for one study."""
+    tracks = []
+    for piece in pieces_of({signal: own.ever for signal, own in signals.items()}, grid):
+        window = grid.window_over(piece.grid)
+        own = {signal: masks.within(window, piece.mask) for signal, masks in signals.items()}
+        tracks += _spots_apart(Track(piece.grid, own))
+    return [t for t in tracks if _millilitres(t.whole.earlier | t.whole.later) >= LEAST_ML]

@@ -1,0 +1,1 @@
+"""`wetread changes`: the job, its result and the slices of its page."""
