@@ -12,9 +12,9 @@ from unicodedata import normalize
 
 from wetread.core.anatomy import NUCLEI
 from wetread.core.errors import InputError
+from wetread.core.text.ages import OLDEST, parse_age
 
 YES_NO = ("yes", "no")
-OLDEST = 120
 KINDS = {
     "clinical": ("history", "Patient"),
     "symptom": ("history", "Symptoms and signs"),
@@ -151,13 +151,6 @@ _SPELLINGS = {
     "increased": {"inc", "high", "bright", "hyper", "hyperintense"},
     "decreased": {"dec", "low", "dark", "hypo", "hypointense"},
 }
-# A bare "m" is months only in DICOM's form, 018M: "67M" is how people write a man of 67.
-_AGE = re.compile(
-    r"[>≥]?\s*(?P<number>\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d\d?)?)\+?[\s-]*"
-    r"(?:(?P<y>y|yo|y/o|y\.o|yrs?|years?)|(?P<m>(?<=^\d{3})m|mos?|months?)"
-    r"|(?P<w>w|wks?|weeks?)|(?P<d>d|days?))?\.?(?:[\s-]*old)?"
-)
-_PER_YEAR = {"y": 1.0, "m": 12.0, "w": 52.18, "d": 365.25}
 
 
 def as_key(typed: str) -> str:
@@ -187,32 +180,13 @@ def parse_value(
     if key in _UNKNOWN and (key or not text or may_be_dash):
         return None
     if feature == "age":
-        return _parse_age(text)
+        return parse_age(text)
     if feature == "sex" and key in ("o", "other"):
         return None
     for state in states[feature]:
         if key in _SPELLINGS.get(state, ()) and not text.startswith("-"):
             return state
     raise InputError(f"{feature} must be {' or '.join(states[feature])}; leave it out if unknown.")
-
-
-def age_or_none(typed: object) -> float | None:
-    """For headers and exports, where an age that cannot be read is just unknown."""
-    try:
-        return _parse_age(str(typed).strip().casefold())
-    except InputError:
-        return None
-
-
-def _parse_age(text: str) -> float:
-    if match := _AGE.fullmatch(text):
-        unit = next((unit for unit in _PER_YEAR if match[unit]), "y")
-        years = float(match["number"].replace(",", ".")) / _PER_YEAR[unit]
-        if years <= OLDEST:
-            return years
-    raise InputError(
-        f"age must be years from 0 to {OLDEST}, such as 67 or '18 months'; leave it out if unknown."
-    )
 
 
 @dataclass(frozen=True)

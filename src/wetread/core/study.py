@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from wetread.core.features import CLINICAL_STATES, OLDEST
+from wetread.core.features import CLINICAL_STATES
 from wetread.core.images import Image
 from wetread.core.sequences import Sequence
+from wetread.core.text.ages import OLDEST
 
 
 @dataclass(frozen=True, eq=False)

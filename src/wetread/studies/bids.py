@@ -9,7 +9,8 @@ from itertools import combinations
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.features import age_or_none, parse_value
+from wetread.core.features import parse_value
+from wetread.core.text.ages import age_or_none
 from wetread.core.text.dates import exam_date
 from wetread.formats.nifti import SUFFIXES, stem
 from wetread.studies.series import Patient

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import pytest
 from split_reports import obr, obx, oru
@@ -75,6 +76,7 @@ def test_a_batch_selects_as_label_does_and_labels_once_for_any_condition(tmp_pat
         assert rows == written("in.csv", where=where, **options)[0] != []
         shards += [(s, s.stat().st_mtime_ns) for s in tmp_path.glob("out.csv.shards/*.shard")]
     assert shards[0] == shards[1]
+    assert os.name != "posix" or not shards[0][0].parent.stat().st_mode & 0o077
     assert not any(raw in shards[0][0].read_text() for raw in ('"A1"', '"007"', "2024-03-25"))
 
 

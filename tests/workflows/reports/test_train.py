@@ -114,3 +114,13 @@ def test_what_the_reader_passed_over_is_said(tmp_path, monkeypatch, command):
     source.write_text("An export\n" + source.read_text())
     done = CliRunner().invoke(app, f"{command} in.csv", catch_exceptions=False)
     assert "passed over: line above the header (1)" in done.stderr
+
+
+def test_folds_go_by_any_record_number_and_by_no_placeholder(tmp_path):
+    rows = [
+        ["N/A", f"H{1 + at // 2}" if at < 20 else "unknown", f"Normal. Image {at}.", at % 2]
+        for at in range(24)
+    ]
+    write_table(tmp_path / "in.csv", ["accession", "Hospital Number", "text", "tumor"], rows)
+    wetread.evaluate_labels(tmp_path / "in.csv", tmp_path / "out", methods=["shipped"])
+    assert "24 reports in 14 groups" in (tmp_path / "out" / "index.html").read_text("utf-8")

@@ -1,1 +1,1 @@
-"""Text as people and systems write it: markup, the parts of a report, dates and numbers."""
+"""Text as people and systems write it: markup, the parts of a report, dates, ages, numbers."""

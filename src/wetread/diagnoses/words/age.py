@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wetread.core.features import OLDEST
+from wetread.core.text.ages import OLDEST
 from wetread.diagnoses.words.phrases import slot
 from wetread.diagnoses.words.sentences import Sentence
 

@@ -226,21 +226,20 @@ class Pacs:
 
     def store(self, data: Dataset) -> None:
         """Store one object. On 202 (perhaps a warning) or 409 (perhaps a copy), look it up."""
-        reply, is_stored = Dataset(), False
+        reply = Dataset()
         with self._asking():
             try:
                 reply = self._client.store_instances([data], data.StudyInstanceUID)
             except requests.HTTPError:
                 if self._last_status != HTTPStatus.CONFLICT:
                     raise
-        if not reply.get("FailedSOPSequence"):
-            is_stored = self._last_status == HTTPStatus.OK or bool(
-                reply.get("ReferencedSOPSequence")
-            )
+        is_accepted = self._last_status == HTTPStatus.OK or reply.get("ReferencedSOPSequence")
+        if is_accepted and not reply.get("FailedSOPSequence"):
+            return
         with suppress(InputError), self._asking():  # it may allow no search
-            is_stored = is_stored or self._holds(data)
-        if not is_stored:
-            raise InputError(
-                f"{self.url}: did not store a {data.SOPClassUID.name} object. "
-                "Ask its administrator to accept that class."
-            )
+            if self._holds(data):
+                return
+        raise InputError(
+            f"{self.url}: did not store a {data.SOPClassUID.name} object. "
+            "Ask its administrator to accept that class."
+        )

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.features import age_or_none
 from wetread.core.reports import OK, Report, stage_of
+from wetread.core.text.ages import age_or_none
 from wetread.core.text.dates import exam_date, is_day_first
 from wetread.core.text.markup import plain_text
 from wetread.core.text.parts import joined_lines, titled

@@ -10,6 +10,7 @@ from typing import Any
 from wetread.core.errors import InputError
 from wetread.core.features import parse_values
 from wetread.core.progress import Progress
+from wetread.core.text.dates import parse_date
 from wetread.pages.wording import counted
 from wetread.room import case_files
 from wetread.room.cases import DETAIL, VIEW_NAME, save
@@ -59,10 +60,10 @@ def _diagnose(room: Room, case: Case, progress: Progress) -> tuple[dict[str, Any
 def _summary(study: Sequence[Choice]) -> str:
     """What tells one study of an upload from another: its day, its patient and its sequences."""
     first = study[0].series
-    day = re.match(r"(\d{4})(\d\d)(\d\d)", first.acquired) if first.uid else None
+    day = parse_date(first.acquired[:8]) if first.uid else None
     age = None if first.patient.age is None else f"aged {first.patient.age:.0f}"
     kinds = dict.fromkeys(choice.sequence.label for choice in study if choice.sequence)
-    facts = [day and "-".join(day.groups()), first.patient.sex, age]
+    facts = [day.date().isoformat() if day else None, first.patient.sex, age]
     return ", ".join(filter(None, [*facts, counted(len(study), "series", "series"), *kinds]))
 
 

@@ -77,7 +77,7 @@ def serve(
     mllp_port, dicom_port : int, optional
         Listen there for HL7 v2 reports, and for studies sent by C-STORE.
     senders : list of str
-        The IP addresses or networks that those listeners accept, beside this machine.
+        The IP addresses or networks that those listeners accept, in place of this machine.
     quiet_seconds : float
         A study is complete when no image has come for so long.
     table, prior, thresholds, model : optional

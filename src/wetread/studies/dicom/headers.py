@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydicom import Dataset
 
-from wetread.core.features import OLDEST, age_or_none
+from wetread.core.text.ages import OLDEST, age_or_none
 from wetread.core.text.dates import age_between
 from wetread.core.text.numbers import positive
 from wetread.formats.dicom.frames import flat_frames, orientation_of, pixel_spacing_of, position_of

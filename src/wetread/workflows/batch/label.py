@@ -119,7 +119,8 @@ def batch_label(
             raise InputError(f"{file}: was damaged. Run the same command again.") from None
 
     running = run_tasks(partial(_rows, job, layout), missing_shards(), workers, scheduler)
-    with locked(folder), running as finished:
+    # The shards outlast the run, and hold the rows that a cohort leaves out, so they are private.
+    with locked(folder, 0o700), running as finished:
         for shard, result in finished:
             if isinstance(result, Failure):
                 unread = [replace(report, status=FAILED) for report in shard.reports]

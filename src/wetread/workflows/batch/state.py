@@ -19,11 +19,11 @@ LOCK = ".batch"
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, mode: int = 0o777) -> Iterator[None]:
     """Keep other batches out of a folder. The lock ends with its holder, however that dies."""
     lock = FileLock(folder / LOCK, timeout=0)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode, parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         raise InputError(f"{folder}: another batch is writing there. Let it finish.") from None

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 from wetread.core.errors import InputError
 from wetread.core.features import as_key
@@ -16,39 +18,14 @@ from wetread.formats.tables.writing import check_output
 SUFFIXES = (".hl7", ".ndjson", ".json")
 
 
-def write_labels(
-    target: Path, labelled: Iterable[tuple[Report, Labels]], *, overwrite: bool = False
-) -> int:
-    """In the format that the extension names, without superseded reports. Returns the count."""
-    now, count = datetime.now().astimezone().replace(microsecond=0), 0
-
-    def current() -> Iterator[tuple[Report, Labels]]:
-        nonlocal count
-        for report, labels in labelled:
-            if labels.status != SUPERSEDED:
-                count += 1
-                yield report, labels
-
-    suffix = target.suffix.lower()
-    with (
-        atomic_file(target, overwrite=overwrite) as path,
-        path.open("w", encoding="utf-8", newline="") as file,
-    ):
-        if suffix == ".hl7":
-            file.writelines(
-                labels_hl7.message(*pair, f"{now:%Y%m%d%H%M%S%z}") for pair in current()
-            )
-        else:
-            write = labels_fhir.write_bundle if suffix == ".json" else labels_fhir.write_ndjson
-            write(
-                file,
-                (
-                    one
-                    for pair in current()
-                    for one in labels_fhir.observations(*pair, now.isoformat())
-                ),
-            )
-    return count
+def _write(file: TextIO, suffix: str, labelled: Iterable[tuple[Report, Labels]]) -> None:
+    now = datetime.now().astimezone().replace(microsecond=0)
+    if suffix == ".hl7":
+        file.writelines(labels_hl7.message(*pair, f"{now:%Y%m%d%H%M%S%z}") for pair in labelled)
+        return
+    write = labels_fhir.write_bundle if suffix == ".json" else labels_fhir.write_ndjson
+    each = (labels_fhir.observations(*pair, now.isoformat()) for pair in labelled)
+    write(file, chain.from_iterable(each))
 
 
 def _labels(table: Table, row: Row, keys: list[str], columns: dict[str, str | None]) -> Labels:
@@ -111,14 +88,18 @@ def export_labels(labels: str | Path, output: str | Path, *, overwrite: bool = F
     optional = ["status", "priority_reason", *own, *(f"{key}_probability" for key in own)]
     columns |= {name: table.column(name) for name in optional}
     keys, accession = [*FINDINGS, *own], table.column("accession", "accession number")
-    return write_labels(
-        Path(output),
-        (
-            (
-                Report(row[columns["id"]], "", accession=row[accession]),
-                _labels(table, row, keys, columns),
-            )
-            for row in table.sound_rows()
-        ),
-        overwrite=overwrite,
-    )
+    count = 0
+
+    def current() -> Iterator[tuple[Report, Labels]]:
+        nonlocal count
+        for row in table.sound_rows():
+            if (found := _labels(table, row, keys, columns)).status != SUPERSEDED:
+                count += 1
+                yield Report(row[columns["id"]], "", accession=row[accession]), found
+
+    with (
+        atomic_file(Path(output), overwrite=overwrite) as path,
+        path.open("w", encoding="utf-8", newline="") as file,
+    ):
+        _write(file, path.suffix.lower(), current())
+    return count

@@ -17,7 +17,8 @@ from wetread.workflows.reports.pseudonyms import Pseudonyms
 
 _BATCH_REPORTS = 2000
 _BATCH_CHARACTERS = 2_000_000
-_NOBODY = (*NO_VALUE, "none", "unknown", "unk", "anonymous", "anon", "anonymized", "redacted")
+NOBODY = (*NO_VALUE, "none", "unknown", "unk", "anonymous", "anon", "anonymized", "redacted")
+"""What exports write for a patient whom they do not name, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _patient_of(report: Report) -> str:
     """Empty for a placeholder or a rounded number, which would make many patients one."""
     patient = report.record_number
     is_word = not any(map(str.isdecimal, patient)) and any(map(str.isalpha, patient))
-    return patient if names_one(patient) or (is_word and patient.lower() not in _NOBODY) else ""
+    return patient if names_one(patient) or (is_word and patient.lower() not in NOBODY) else ""
 
 
 def unread_warning(statuses: Counter[str], *read: str) -> list[str]:

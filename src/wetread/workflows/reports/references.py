@@ -19,7 +19,7 @@ from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
 from wetread.reports.training.fitting import Examples, groups_of
 from wetread.reports.training.local import Encoded, Terms, with_own_findings
 from wetread.reports.training.ngrams import tokens
-from wetread.workflows.reports.inputs import Cohort, ReportInputs, batches
+from wetread.workflows.reports.inputs import NOBODY, Cohort, ReportInputs, batches
 from wetread.workflows.reports.labeler import ReportTexts
 
 MOST_REPORTS = 100_000
@@ -97,9 +97,10 @@ def read_references(
         )
     texts = [report.text for report in reports]
     opinion = Opinion(FINDINGS, np.concatenate(states), np.concatenate(present), None)
+    patients = [r.extra[patient_column] if patient_column else r.record_number for r in reports]
     groups = groups_of(
-        [report.extra[patient_column] if patient_column else report.patient for report in reports],
-        [report.accession for report in reports],
+        ["" if patient.lower() in NOBODY else patient for patient in patients],
+        [report.study for report in reports],
         [" ".join(tokens(text)) for text in texts],
     )
     encoded = Encoded.of(texts, with_own_findings(opinion, texts, terms), methods)
