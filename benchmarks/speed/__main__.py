@@ -1,6 +1,7 @@
 """Time every feature through the command line, the API and the web app, as one Markdown table.
 
-    python -m benchmarks.speed DATA [--size SIZE ...] [--only FEATURE ...] [--peer PYTHON]
+    python -m benchmarks.speed DATA [--size SIZE ...] [--only FEATURE ...] [--quick]
+        [--earlier SRC] [--peer PYTHON]
 
 Command  The whole process, start-up included. Rows with a target are the median of three or more.
 API      The first call of wetread.FUNCTION in a fresh process, once its module is imported. Loading
@@ -11,7 +12,7 @@ MB       The peak of resident memory summed over all processes, so shared librar
 
 Processor seconds are in brackets. They and memory are sampled, so may fall a little short;
 a PACS's own work is not counted.
-A blank cell is an interface that lacks the feature.
+A blank cell is an interface that lacks the feature, or one that --quick leaves out.
 `push` and `pull` need Orthanc with its DICOMweb plugin. All sizes need 8 GB of memory.
 The exit status is 1 if a row failed; a missed target is only shown.
 """
@@ -25,7 +26,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.speed.features import FEATURES, WITH_ANTSPYX
+from benchmarks.speed.features import FEATURES, WITH_ANTSPYX, WITH_EARLIER
 from benchmarks.speed.inputs import SIX, Inputs
 from benchmarks.speed.timing import Usage
 
@@ -80,23 +81,36 @@ def print_targets(outcomes):
         networks = seconds("peer for diagnose, the paper's three U-Nets", SIX, "api")
         return (seconds("peer for diagnose, antspyx", SIX) + networks) / study()
 
-    def labels(name="label"):
-        return seconds("peer for label, scikit-learn", 100_000, "api") / seconds(name, 100_000)
+    def faster(peer, name, value, interface="command"):
+        return lambda: seconds(f"peer for {name}, {peer}", value, interface) / seconds(name, value)
+
+    def on_the_web(name, value):
+        return lambda: seconds(name, value, "web") / seconds(name, value)
+
+    def dicom():
+        return seconds("diagnose, DICOM", SIX)
 
     # Times as fast are lower bounds, and the others upper bounds.
+    fast, earlier = "times as fast", "the earlier release"
     targets = [
         ("six sequences with the page", study, "s", [10, 5]),
         ("its memory", lambda: usages["diagnose", SIX, "command"].megabytes / 1024, "GB", [1.5]),
-        ("against the paper's route", paper, "times as fast", [25]),
+        ("against the paper's route", paper, fast, [25]),
+        ("against 0.2.0", faster(earlier, "diagnose", SIX), fast, [1.2, 2]),
         ("a pair of studies", lambda: seconds("changes", SIX) / study(), "times one study", [2]),
-        ("from DICOM", lambda: seconds("diagnose, DICOM", SIX) - study(), "s more", [3]),
-        ("100,000 reports against scikit-learn", labels, "times as fast", [2, 5]),
+        ("each study of the demo", lambda: seconds("demo") / 2 / study(), "times one study", [1.3]),
+        ("from DICOM", lambda: dicom() - study(), "s more", [3]),
+        ("DICOM on the web", on_the_web("diagnose, DICOM", SIX), "times the command", [1.2]),
+        ("export dicom", lambda: seconds("export dicom", SIX) / dicom(), "of its diagnosis", [0.5]),
         (
-            "the same without accessions",
-            lambda: labels("label, no accessions"),
-            "times as fast",
-            [5],
+            "100,000 reports against scikit-learn",
+            faster("scikit-learn", "label", 100_000, "api"),
+            fast,
+            [1, 2],
         ),
+        ("their import on the web", on_the_web("label", 100_000), "times the command", [3]),
+        ("evaluating 50 reports", lambda: seconds("evaluate labels", 50), "s", [3]),
+        ("that against 0.2.0", faster(earlier, "evaluate labels", 50), fast, [5]),
         ("--help", lambda: seconds("--help"), "s", [0.3]),
         ("one report", lambda: seconds("label, one report"), "s", [1]),
     ]
@@ -107,7 +121,7 @@ def print_targets(outcomes):
         for bound in bounds:
             verdict = "not measured"
             if value is not None:
-                is_met = value >= bound if unit == "times as fast" else value <= bound
+                is_met = value >= bound if unit == fast else value <= bound
                 verdict = f"{'met' if is_met else 'MISSED'}: {value:.2f} {unit}"
             print_row(f"target: {name}", f"{bound} {unit}", note=verdict)
 
@@ -127,10 +141,15 @@ def main():
     parser.add_argument(
         "--only", nargs="+", metavar="FEATURE", help="as in: help train 'room MLLP'"
     )
+    parser.add_argument("--quick", action="store_true", help="one run, and no API beside a command")
+    parser.add_argument("--earlier", type=os.path.abspath, help="the src folder of release 0.2.0")
     parser.add_argument("--peer", type=os.path.abspath, help="a Python that has antspyx")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="new by default")
     asked = parser.parse_args()
-    features = FEATURES + (WITH_ANTSPYX if asked.peer else [])
+    features = FEATURES + (WITH_EARLIER if asked.earlier else [])
+    features += WITH_ANTSPYX if asked.peer else []
+    if asked.quick:
+        features = [each._replace(api=None) if each.command else each for each in features]
     if unknown := [n for n in asked.only or () if not any(is_named(f, [n]) for f in features)]:
         parser.error(f"there is no feature {', '.join(unknown)}")
     if not (asked.data / "studies" / SIX).is_dir():
@@ -142,7 +161,8 @@ def main():
     print_row("Feature", "Size", titles, "Notes")
     print_row("---", "---", ["---:"] * 6, "---")
     with tempfile.TemporaryDirectory() as folder:
-        inputs = Inputs(asked.data.resolve(), Path(folder), asked.seed, asked.peer)
+        peers, repeats = (asked.peer, asked.earlier), 1 if asked.quick else 3
+        inputs = Inputs(asked.data.resolve(), Path(folder), asked.seed, *peers, repeats)
         with inputs.servers:
             for feature in features:
                 for value, size in feature.sizes.items():

@@ -52,7 +52,7 @@ def feature(name, sizes, unit, arguments, web=None, thrice=None):
             for key, value in options.items()
             for part in (f"--{key}", *(value if isinstance(value, list) else [value]))
         ]
-        repeats = 3 if size == thrice else 1
+        repeats = inputs.repeats if size == thrice else 1
         return whole_process(*WETREAD, *words.split(), *values, *flags, repeats=repeats)
 
     def api(inputs, size):
@@ -98,6 +98,12 @@ def _import(inputs, count):
     if count > MOST_IMPORTED:
         return "not run: too long"
     return web.import_reports(inputs, count)
+
+
+def _earlier(inputs, *arguments, repeats=1):
+    """The command of the release that --earlier names."""
+    line = ["env", f"PYTHONPATH={inputs.earlier}", *WETREAD, *arguments]
+    return whole_process(*line, repeats=repeats)
 
 
 def _antspyx(inputs, output, *scans):
@@ -171,9 +177,7 @@ FEATURES = [
             lambda i, _: given(i.reports(1), output="out.csv"), web.label_one, thrice=""),
     feature("label", REPORTS, "reports",
             lambda i, n: given(i.reports(n), output="out.csv"), _import, thrice=100_000),
-    feature("label, no accessions", {100_000: "usual"}, "reports",
-            lambda i, n: given(i.reports(n, "id"), output="out.csv"), thrice=100_000),
-    feature("label, one process", {100_000: "usual"}, "reports",
+    feature("label, one process", {100_000: "large"}, "reports",
             lambda i, n: given(i.reports(n), output="out.csv", workers=1)),
     feature("batch-label", REPORTS, "reports",
             lambda i, n: given(i.reports(n), output="out.parquet")),
@@ -191,9 +195,8 @@ FEATURES = [
             lambda i, n: given(i.results(n), i.read_features(n), output="out.csv")),
     feature("evaluate masks", tenfold(1, 2), "pairs",
             lambda i, n: given(*i.mask_pairs(n), output="out.csv")),
-    # Users bring more, but ten times their number would take half of the whole run.
-    feature("evaluate labels", tenfold(20, 50), "reports",
-            lambda i, n: given(i.labelled_reports(n), output="out")),
+    feature("evaluate labels", {20: "small", 50: "usual", 10_000: "large"}, "reports",
+            lambda i, n: given(i.labelled_reports(n), output="out"), thrice=50),
     feature("train differential", KNOWN, "cases", lambda i, n: given(i.cases(n), output="out.csv")),
     feature("train thresholds", tenfold(20, 100), "studies",
             lambda i, n: given(i.results(n), i.read_features(n), output="out.toml")),
@@ -219,6 +222,14 @@ FEATURES = [
             api=lambda i, n: fresh_call("pgmpy", i.cases(n))),
     Feature("peer for label, scikit-learn", {10_000: "small", 100_000: "usual"}, "reports",
             api=lambda i, n: fresh_call("scikit_learn", i.reports(n))),
+]
+WITH_EARLIER = [
+    Feature("peer for diagnose, the earlier release", {SIX: "usual"}, command=lambda i, name:
+            _earlier(i, "diagnose", i.study(name), "-o", "out", repeats=i.repeats)),
+    Feature("peer for label, the earlier release", {100_000: "usual"}, "reports",
+            lambda i, n: _earlier(i, "label", i.reports(n), "-o", "out.csv")),
+    Feature("peer for evaluate labels, the earlier release", {50: "usual"}, "reports",
+            lambda i, n: _earlier(i, "evaluate", "labels", i.labelled_reports(n), "-o", "out")),
 ]
 WITH_ANTSPYX = [
     Feature("peer for anatomy, antspyx", {STRIPPED: "usual"}, command=_antspyx_anatomy),

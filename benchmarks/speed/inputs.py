@@ -63,22 +63,20 @@ def accession(number):
 
 
 class Inputs:
-    def __init__(self, data, folder, seed, antspyx):
+    def __init__(self, data, folder, seed, antspyx=None, earlier=None, repeats=3):
         self.data, self.folder, self.antspyx = data, folder, antspyx
+        self.earlier, self.repeats = earlier, repeats
         self.dice, self.made, self.servers = random.Random(seed), {}, ExitStack()
 
     @cached_property
     def texts(self):
-        """Endless reports, from beyond the 100,000 that the labeler is profiled on."""
-        return islice(
-            speed_reports.reports(sys.maxsize), self.dice.randrange(100_000, 120_000), None
-        )
+        """Endless reports, other than those of seed 0, on which the labeler is profiled."""
+        return speed_reports.reports(sys.maxsize, self.dice.randrange(1, 10**6))
 
     @once
-    def reports(self, path, count, name="accession"):
-        """A table with accessions is read twice, to find the versions of a report."""
+    def reports(self, path, count):
         rows = ([accession(number), next(self.texts)] for number in range(count))
-        return _table(path, [name, "text"], rows)
+        return _table(path, ["accession", "text"], rows)
 
     @once
     def labels(self, path, count):

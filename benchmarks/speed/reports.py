@@ -25,8 +25,8 @@ def corpus() -> list[dict]:
     return [json.loads(line) for line in lines]
 
 
-def reports(count: int) -> Iterator[str]:
-    dice = random.Random(0)
+def reports(count: int, seed: int = 0) -> Iterator[str]:
+    dice = random.Random(seed)
     pieces = {piece for row in corpus() for piece in re.split(r"(?<=\.) |\n", row["text"])}
     pool = [piece.split() for piece in sorted(pieces) if piece[-1:] == "." and ":" not in piece]
     odd = [

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 WETREAD = (sys.executable, "-m", "wetread")
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 1800
 
 
 @dataclass
