@@ -33,6 +33,12 @@ def _largest_piece(plane: Mask) -> Mask:
     return largest
 
 
+def _interpolation(places: Floats, size: int) -> Floats:
+    """The matrix that interpolates a line of `size` voxels at `places`."""
+    weights: Floats = np.maximum(1 - np.abs(places[:, None] - np.arange(size)), 0)
+    return weights.astype(np.float32)
+
+
 def key_image(
     image: Image, regions: LabelMap, abnormal: LabelMap, title: str, notice: str
 ) -> Labels:
@@ -52,12 +58,13 @@ def key_image(
     # As in radiology, the front is up and the patient's right is on the left.
     steps = -(np.arange(_SIZE) - (_SIZE - 1) / 2) * _PIXEL
     window, spacing = bounding_window(subject), image.grid.spacing
-    places = np.meshgrid(
-        *((window[n].start + window[n].stop - 1) / 2 + steps / spacing[n] for n in (0, 1))
+    columns, rows = (
+        _interpolation((part.start + part.stop - 1) / 2 + steps / step, size)
+        for part, step, size in zip(window[:2], spacing[:2], image.grid.shape[:2], strict=True)
     )
 
     def enlarged(plane: Floats | Mask) -> Floats:
-        large: Floats = ndimage.map_coordinates(plane.astype(np.float32), places, order=1)
+        large: Floats = rows @ plane.T.astype(np.float32) @ columns.T
         return large
 
     voxels, outside = enlarged(image.data[..., level]), enlarged(subject[..., level]) < 0.5

@@ -1,11 +1,13 @@
 """`wetread demo`: both jobs, on simulated inputs that it makes itself."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
+from wetread.core.host.cores import serial_blas
 from wetread.core.images import Volume
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
@@ -62,12 +64,15 @@ def write_demo_inputs(folder: Path, *, overwrite: bool = False) -> tuple[Path, P
     return folder / "simulated_study", folder / "simulated_reports.csv"
 
 
-def write_demo_tumor(folder: Path, *, overwrite: bool = False) -> Path:
-    """Write a second simulated study, whose disease spares the nuclei, and return its path."""
+def _tumor_study() -> Study:
     scanner = Scanner(np.random.default_rng(3), demo_head())
-    study = scanner.scan(textbook_glioma(scanner.shapes), _TUMOR_PROTOCOL)
+    return scanner.scan(textbook_glioma(scanner.shapes), _TUMOR_PROTOCOL)
+
+
+def write_demo_tumor(folder: Path, study: Study | None = None, *, overwrite: bool = False) -> Path:
+    """Write a second simulated study, whose disease spares the nuclei, and return its path."""
     with atomic_folder(folder, overwrite=overwrite) as staging:
-        _write_study(study, staging / "simulated_tumor")
+        _write_study(study or _tumor_study(), staging / "simulated_tumor")
     return folder / "simulated_tumor"
 
 
@@ -109,8 +114,10 @@ def demo(
     folder = Path(output)
     check_folder(output, _FILES, overwrite=overwrite)
     progress("Simulating two studies", 0, 4)
-    study, reports = write_demo_inputs(folder, overwrite=overwrite)
-    tumor = write_demo_tumor(folder, overwrite=overwrite)
+    with serial_blas(), ThreadPoolExecutor(1) as background:
+        simulating = background.submit(_tumor_study)
+        study, reports = write_demo_inputs(folder, overwrite=overwrite)
+    tumor = write_demo_tumor(folder, simulating.result(), overwrite=overwrite)
     diagnosis, tumor_diagnosis = (
         diagnose(
             scans,

@@ -13,8 +13,8 @@ from pydicom.sr.coding import Code
 
 from wetread import __version__
 from wetread.core.anatomy import Region
-from wetread.core.images import Floats, LabelMap, transform_points
-from wetread.formats.dicom.frames import LPS_TO_RAS, first_frame, orientation_of
+from wetread.core.images import Floats, LabelMap, bounding_window, transform_points
+from wetread.formats.dicom.frames import LPS_TO_RAS, first_frame, orientation_of, position_of
 from wetread.formats.dicom.marks import MAKER, Marks, own_code
 
 NUCLEUS_CODES = {
@@ -89,7 +89,18 @@ def _as_frames(
         along = np.arange(frames.shape[n])[:: -1 if n in backwards else 1]
         corners[:, axis] = along if n == 0 else along[0]
     positions = transform_points(labels.grid.affine, corners) * LPS_TO_RAS
-    return np.ascontiguousarray(frames), positions, labels.grid.spacing[axes]
+    return frames, positions, labels.grid.spacing[axes]
+
+
+def _sources_beside(
+    sources: Sequence[Dataset], positions: Floats, orientation: tuple[float, ...], step: float
+) -> list[Dataset]:
+    """Those that lie among the frames, after the first, which names the patient and the study."""
+    normal = np.cross(orientation[:3], orientation[3:])
+    heights = positions @ normal
+    low, high = heights.min() - step / 2, heights.max() + step / 2
+    first, *others = sources
+    return [first, *(s for s in others if low < position_of(first_frame(s)) @ normal < high)]
 
 
 def segmentation(
@@ -104,12 +115,14 @@ def segmentation(
     lookup = np.zeros(max(int(labels.data.max()), *(s.value for s in segments)) + 1, np.uint8)
     lookup[[segment.value for segment in segments]] = range(1, len(segments) + 1)
     orientation = orientation_of(first_frame(sources[0]))
-    frames, positions, (step, *in_plane) = _as_frames(
-        LabelMap(lookup[labels.data], labels.grid), orientation
-    )
+    frames, positions, (step, *in_plane) = _as_frames(labels, orientation)
+    # Empty frames are not stored, yet highdicom would spend as long on each as on a full one.
+    if frames.any():
+        filled = bounding_window(frames > 0)[0]
+        frames, positions = frames[filled], positions[filled]
     return hd.seg.Segmentation(
-        source_images=sources,
-        pixel_array=frames,
+        source_images=_sources_beside(sources, positions, orientation, step),
+        pixel_array=lookup[np.ascontiguousarray(frames)],
         plane_orientation=hd.PlaneOrientationSequence("PATIENT", orientation),
         plane_positions=[
             hd.PlanePositionSequence("PATIENT", place) for place in positions.tolist()

@@ -1,17 +1,20 @@
 """`wetread export dicom`: a diagnosis as DICOM objects in the study that it was made from."""
 
 import json
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from pydicom import Dataset
 
 from wetread.core.anatomy import Region
 from wetread.core.errors import InputError
-from wetread.core.images import Image, LabelMap
+from wetread.core.host.cores import serial_blas, usable_cores
+from wetread.core.images import LabelMap, Labels
 from wetread.core.sequences import Sequence
 from wetread.formats.dicom.key_images import key_images
 from wetread.formats.dicom.lesions import lesion_segmentation
@@ -24,7 +27,8 @@ from wetread.pages.key_images import NUCLEUS_COLOURS, SIGNAL_COLOURS, key_image
 from wetread.studies.choice import Choice
 from wetread.studies.images import read_series
 from wetread.studies.opening import series_key
-from wetread.studies.survey import survey
+from wetread.studies.series import Series
+from wetread.studies.survey import Survey, survey
 from wetread.workflows.fingerprints import contents, fingerprint
 from wetread.workflows.mri.result import (
     ABNORMAL_NAME,
@@ -45,13 +49,12 @@ _NUCLEI, _LESIONS, _REPORT, _KEY_IMAGES = 1, 19, 20, 21  # series numbers; abnor
 
 @dataclass(frozen=True, eq=False)
 class _Layer:
-    """One sequence: its source headers, its image and wetread's masks on that image's grid."""
+    """One sequence: its files, its mask of abnormal signal, and its key image if it has one."""
 
     sequence: Sequence
-    sources: list[Dataset]
-    image: Image
-    regions: LabelMap
+    series: Series
     abnormal: LabelMap
+    picture: Labels | None
 
 
 def _read_stored(result: Path) -> tuple[Conclusions, dict[Sequence, tuple[str, str]], Marks]:
@@ -105,89 +108,79 @@ def _copying_headers(study: Path) -> Iterator[None]:
         ) from None
 
 
-def _layer(study: Path, result: Path, sequence: Sequence, found: Choice) -> _Layer:
-    image = read_series(study, Choice(found.series, sequence, "")).image
+def _layer(study: Path, result: Path, sequence: Sequence, series: Series) -> _Layer:
+    image = read_series(study, Choice(series, sequence, "")).image
     regions = open_nifti(result / sequence / REGIONS_NAME).labels()
-    abnormal = LabelMap(0 * regions.data, regions.grid)  # exports no segment
+    abnormal = LabelMap(np.zeros_like(regions.data), regions.grid)  # exports no segment
     if (mask := result / sequence / ABNORMAL_NAME).exists():
         abnormal = open_nifti(mask).labels()
     if not (regions.grid.matches(image.grid) and abnormal.grid.matches(image.grid)):
         raise InputError(
-            f"{result / sequence}: its masks do not lie on series {found.series.id} of {study}. "
+            f"{result / sequence}: its masks do not lie on series {series.id} of {study}. "
             "Run `wetread diagnose` again."
         )
-    with _copying_headers(study):
-        sources = read_sources(found.series.files)
+    picture = None
+    if regions.data.any():
+        picture = key_image(image, regions, abnormal, sequence.label, NOTICE)
+    return _Layer(sequence, series, abnormal, picture)
+
+
+@serial_blas()
+def _layers(
+    study: Path, result: Path, found: Survey, wanted: dict[Sequence, tuple[str, str]]
+) -> list[_Layer]:
+    every = (choice.series for own in found.studies for choice in own)
+    offered = {(series_key(series), series.id): series for series in every}
+    if not offered.keys() >= {*wanted.values()}:
+        raise InputError(f"{study}: is not the study that {result} was made from. Give that one.")
+    chosen = [offered[key] for key in wanted.values()]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return list(pool.map(partial(_layer, study, result), wanted, chosen))
+
+
+def _sources(study: Path, series: Series) -> list[Dataset]:
+    sources = read_sources(series.files)
     if not sources[0].get("FrameOfReferenceUID"):
         raise InputError(
-            f"{study}: series {found.series.id} has no Frame of Reference UID, so a viewer could "
+            f"{study}: series {series.id} has no Frame of Reference UID, so a viewer could "
             "not place a segmentation on it. Export the study with that attribute."
         )
-    return _Layer(sequence, sources, image, regions, abnormal)
+    return sources
 
 
-def _layers(
-    study: Path, result: Path, wanted: dict[Sequence, tuple[str, str]]
-) -> Generator[_Layer, None, None]:
-    """One at a time, so that a whole study is never in memory."""
-    with survey(study, {}) as found:
-        offered = {(series_key(c.series), c.series.id): c for own in found.studies for c in own}
-        if not offered.keys() >= {*wanted.values()}:
-            raise InputError(
-                f"{study}: is not the study that {result} was made from. Give that one."
-            )
-        for sequence, key in wanted.items():
-            yield _layer(study, result, sequence, offered[key])
-
-
-def _study_objects(
-    reference: _Layer, numbers: LabelMap | None, conclusions: Conclusions, marks: Marks
-) -> dict[str, Dataset]:
-    """The nuclei, the lesions and the report, which lie on the series that gave the anatomy."""
-    segments = [Segment(r, r.label, NUCLEUS_COLOURS[r.nucleus], r) for r in Region]
-    nuclei = segmentation(reference.regions, segments, reference.sources, marks, _NUCLEI, "nuclei")
-    lesions = None
-    if numbers and numbers.grid.matches(reference.image.grid):
-        lesions = lesion_segmentation(numbers, reference.sources, marks, _LESIONS)
-    report = structured_report(conclusions, nuclei, lesions, reference.sources, marks, _REPORT)
-    objects = {"nuclei": nuclei, "lesions": lesions, "report": report}
-    return {name: data for name, data in objects.items() if data is not None}
-
-
-def _signal_objects(layer: _Layer, number: int, marks: Marks) -> dict[str, Dataset]:
-    """The segmentation of a sequence's abnormal signal, if it has any."""
-    label = layer.sequence.label
-    segments = [
-        Segment(way, f"{way.name.lower()} {label} signal", colour)
+def _signal_segments(layer: _Layer) -> list[Segment]:
+    return [
+        Segment(way, f"{way.name.lower()} {layer.sequence.label} signal", colour)
         for way, colour in SIGNAL_COLOURS.items()
         if (layer.abnormal.data == way).any()
     ]
-    if not segments:
-        return {}
-    data = segmentation(layer.abnormal, segments, layer.sources, marks, number, f"abnormal {label}")
-    return {f"abnormal-{layer.sequence}": data}
 
 
 def _objects(
-    study: Path,
-    layers: Iterator[_Layer],
-    numbers: LabelMap | None,
-    conclusions: Conclusions,
-    marks: Marks,
+    study: Path, result: Path, layers: list[_Layer], conclusions: Conclusions, marks: Marks
 ) -> dict[str, Dataset]:
-    reference = next(layers)
-    with _copying_headers(study):
-        objects = _study_objects(reference, numbers, conclusions, marks)
-    pictures = {}
-    for number, layer in enumerate(chain([reference], layers), _NUCLEI + 1):
-        with _copying_headers(study):
-            objects |= _signal_objects(layer, number, marks)
-        if layer.regions.data.any():
-            pictures[f"key-image-{layer.sequence}"] = key_image(
-                layer.image, layer.regions, layer.abnormal, layer.sequence.label, NOTICE
+    """By file name. All but the abnormal signal lie on the first layer, which gave the anatomy."""
+    reference = layers[0]
+    sources = _sources(study, reference.series)
+    segments = [Segment(r, r.label, NUCLEUS_COLOURS[r.nucleus], r) for r in Region]
+    regions = open_nifti(result / reference.sequence / REGIONS_NAME).labels()
+    nuclei = segmentation(regions, segments, sources, marks, _NUCLEI, "nuclei")
+    objects: dict[str, Dataset] = {"nuclei": nuclei}
+    lesions = None
+    numbers = open_nifti(result / LESIONS_NAME) if (result / LESIONS_NAME).exists() else None
+    if numbers and numbers.grid.matches(regions.grid):
+        lesions = lesion_segmentation(numbers.labels(), sources, marks, _LESIONS)
+    if lesions is not None:
+        objects["lesions"] = lesions
+    objects["report"] = structured_report(conclusions, nuclei, lesions, sources, marks, _REPORT)
+    for number, layer in enumerate(layers, _NUCLEI + 1):
+        if segments := _signal_segments(layer):
+            own = sources if layer is reference else _sources(study, layer.series)
+            objects[f"abnormal-{layer.sequence}"] = segmentation(
+                layer.abnormal, segments, own, marks, number, f"abnormal {layer.sequence.label}"
             )
-    with _copying_headers(study):
-        keys = key_images(list(pictures.values()), reference.sources[0], marks, _KEY_IMAGES)
+    pictures = {f"key-image-{s.sequence}": s.picture for s in layers if s.picture is not None}
+    keys = key_images(list(pictures.values()), sources[0], marks, _KEY_IMAGES)
     return objects | dict(zip([*pictures, "key-objects"], keys, strict=True))
 
 
@@ -229,10 +222,10 @@ def export_dicom(
         result = result.parent
     check_folder(output, _FILES, [study], overwrite=overwrite)
     conclusions, wanted, marks = _read_stored(result)
-    numbered = result / LESIONS_NAME
-    numbers = open_nifti(numbered).labels() if numbered.exists() else None
-    with closing(_layers(study, result, wanted)) as layers:
-        objects = _objects(study, layers, numbers, conclusions, marks)
+    with survey(study, {}) as found:
+        layers = _layers(study, result, found, wanted)
+        with _copying_headers(study):
+            objects = _objects(study, result, layers, conclusions, marks)
     with atomic_folder(output, _FILES, overwrite=overwrite) as folder:
         for name, data in objects.items():
             data.save_as(folder / f"{name}.dcm")
