@@ -12,12 +12,12 @@ from uuid import uuid4
 import numpy as np
 
 import wetread
-from benchmarks.follow_ups import rescanned
 from benchmarks.mri_data import read_image
 from benchmarks.speed import reports as speed_reports
 from benchmarks.speed.calls import read_rows
 from benchmarks.speed.timing import WETREAD, whole_process
 from tests.support.dicom_simulated import write_series
+from tests.support.follow_ups import rescanned
 from wetread.core.features import IMAGING_STATES, STATES
 from wetread.core.images import Volume
 from wetread.core.reports import FINDINGS

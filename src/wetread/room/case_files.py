@@ -143,5 +143,8 @@ def delete(room: Room, id: int, stop_worker: Callable[[], None]) -> None:
     with room.scratch() as scratch, room.database.writing() as db:
         if room.case_folder(id).exists():
             room.case_folder(id).rename(scratch / "case")
+        # A later case's comparison with this one holds its images too.
+        for number, folder in enumerate(list(room.folder.glob(f"cases/*/changes/{id}"))):
+            folder.rename(scratch / f"changes-{number}")
         worklist.delete(db, id)
     room.database.scrub()

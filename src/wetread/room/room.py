@@ -77,6 +77,9 @@ class Room:
     def case_folder(self, id: int) -> Path:
         return self.folder / "cases" / str(id)
 
+    def changes_folder(self, later: int, earlier: int) -> Path:
+        return self.case_folder(later) / "changes" / str(earlier)
+
     def labeler_file(self, model: int) -> Path:
         return self.folder / "labelers" / f"{model}.npz"
 

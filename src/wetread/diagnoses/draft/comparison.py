@@ -55,7 +55,10 @@ def _where_and_how_large(some: Sequence[FollowedLesion | UncomparedLesion]) -> s
     return f"in {_places(some)}; the largest ({words.size(largest)}) in {words.main_place(largest)}"
 
 
-def _new(new: Sequence[FollowedLesion]) -> list[str]:
+def _new(changes: Changes) -> list[str]:
+    new = changes.that_are(Trend.NEW)
+    if not new and (changes.partial_coverage or changes.not_compared):
+        return ["No new lesion is detected in the part that could be compared."]
     if not new:
         return ["No new lesion is detected."]
     text = f"there {_are(len(new))} {_lesions(len(new), 'new')}, {_where_and_how_large(new)}"
@@ -120,7 +123,7 @@ def new_signs(changes: Changes) -> list[str]:
 
 def _enhancement(changes: Changes) -> list[str]:
     if changes.enhancing is None:
-        return ["Enhancement was not compared."]
+        return []
     sentences = []
     if not changes.new_enhancement:
         sentences.append("No new enhancement is detected.")
@@ -208,7 +211,7 @@ def draft_comparison(changes: Changes, interval_days: int | None) -> str:
     return " ".join(
         [
             f"Comparison is made with {when}, on {sequences}.",
-            *_new(changes.that_are(Trend.NEW)),
+            *_new(changes),
             *_larger_or_smaller(changes.that_are(Trend.LARGER)),
             *new_signs(changes),
             *_enhancement(changes),
@@ -217,5 +220,6 @@ def draft_comparison(changes: Changes, interval_days: int | None) -> str:
             *_load(changes),
             *whole_brain_changes(changes),
             *limits(changes),
+            *([] if changes.enhancing else ["Enhancement was not compared."]),
         ]
     )

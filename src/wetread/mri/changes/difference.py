@@ -15,8 +15,8 @@ from wetread.mri.changes.displacement import has_only_moved
 from wetread.mri.changes.voxels import grown, parts_of
 
 # These limits are in standard deviations of the local noise, and as shares of white matter.
-_EDGE, _SEED = (1.8, 0.035), (2.2, 0.04)
-_FEWEST_SEEDS, _FEWEST_VOXELS = 4, 14
+_EDGE, _SEED, _OUTLINED = (1.8, 0.035), (2.2, 0.04), (2.2, 0.12)
+_FEWEST_SEEDS, _FEWEST_VOXELS, _FEWEST_OUTLINED = 4, 14, 50
 _OF_PEAK = 0.45  # a blurred edge lies at about half the height
 _CORE_SCORE, _CORE_REACH_MM = 3.3, 3
 _NEIGHBOURS = np.argwhere(ndimage.generate_binary_structure(3, 2)) - 1
@@ -29,6 +29,7 @@ _ORDINARY = (0.1, 0.2)  # how far below its surroundings tissue may lie, in a fa
 _LEAST_FOUND, _FOUND_SCORE = 0.25, 3.6
 # and otherwise by its share of brain tissue, since folds and vessels mimic lesions at the surface.
 _PLAIN_TISSUE, _PLAIN_SCORES = (0.75, 0.95), (7.5, 4.7)
+_AS_BRIGHT = 0.2  # what lay within this share of a spot's rise was lesion already
 _LARGE_VOXELS = 500
 _MARGIN_MM = 14  # holds the surroundings of a spot, however they are shifted
 
@@ -105,6 +106,20 @@ class _Scene:
         core = spot & (self.rise >= np.median(self.rise[spot]))
         return float(self.before.voxels[core].mean()) - level, float(voxels[core].mean()) - level
 
+    def bears_out(self, outline: Mask) -> bool:
+        """Whether a lesion that the detector finds in this scan alone is truly in it alone.
+
+        The outlines are evidence too, so it need not rise so far above the noise.
+        """
+        around = grown(outline, 4) & ~grown(outline, 1)
+        if np.count_nonzero(outline) < _FEWEST_OUTLINED or not around.any():
+            return False
+        was, now = self.contrasts(outline, around)
+        least = _limit(self.noise[outline], _OUTLINED).mean()
+        return bool(
+            now > _LEAST_CONTRAST and was < _MOST_CONTRAST_BEFORE * now and now - was > least
+        )
+
     def is_lesion(self, spot: Mask) -> bool:
         """Whether a spot that has brightened stands out now, and did not before."""
         size, around = np.count_nonzero(spot), grown(spot, 4) & ~grown(spot, 1)
@@ -151,7 +166,12 @@ def appeared(
             scene = part.cropped(inner)
             if scene.is_lesion(spot):
                 beside = grown(spot, 4) & scene.after.found
-                gained[outer][inner] |= spot | (beside & region[inner])
-                was_as_bright = scene.before.voxels > np.median(scene.after.voxels[spot])
-                lasting[outer][inner] |= beside & was_as_bright
+                bright = np.percentile((scene.after.voxels - _AS_BRIGHT * scene.rise)[spot], 75)
+                old = beside & (scene.before.voxels > bright)
+                gained[outer][inner] |= spot | (beside & region[inner] & ~old)
+                lasting[outer][inner] |= old
+    for window, outline in parts_of(after.found, margin=4):
+        settled = before.found[window] | gained[window] | ~compared[window]
+        if not settled[outline].any() and whole.cropped(window).bears_out(outline):
+            gained[window] |= outline
     return gained, lasting & ~gained

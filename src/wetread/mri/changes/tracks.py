@@ -17,8 +17,9 @@ from wetread.mri.lesions.pieces import LEAST_ML, VOXEL_ML, LesionMask, pieces_of
 _LEAST_SHELL_MM, _LEAST_CHANGE_ML = 0.3, 0.05
 # Of a lesion that is new or gone, the images must confirm this share, and deny under that one.
 _CONFIRMED, _DENIED = 0.2, 0.05
-# A spot up to this size, with so little of its surface on an older lesion, is a lesion of its own.
-_SPOT_ML, _SPOT_CONTACT = 1.0, 0.25
+# A spot with so little of its surface on an older lesion is a lesion of its own. On a mass it must
+# be small too, and the mass must not be growing elsewhere.
+_SPOT_CONTACT, _LEAST_SPOT_ML, _BUD_ML, _GROWING_ML = 0.25, 0.025, 1.0, 2.0
 _LEAST_COVERED, _FULLY_COVERED = 0.5, 0.9
 
 
@@ -138,23 +139,23 @@ class Track:
         return LesionMask(mask[window], self.grid.cropped(window), shown)
 
 
-def _spots(changed: Mask, other_study: Mask) -> Iterator[Mask]:
-    """The small parts of a change that only touch the lesion that both studies show."""
+def _spots(changed: Mask, other_study: Mask, *, of_band: bool) -> Iterator[Mask]:
+    """The parts of a change that only touch the lesion that the other study shows."""
+    largest = _millilitres(other_study) if of_band else min(_millilitres(other_study), _BUD_ML)
     spots = []
     for window, spot in parts_of(changed, margin=2):
-        beside = grown(spot, 2) & ~spot
-        small = LEAST_ML <= _millilitres(spot) < min(_SPOT_ML, _millilitres(other_study))
-        if small and other_study[window][beside].mean() < _SPOT_CONTACT:
+        contact = other_study[window][grown(spot, 2) & ~spot]
+        if _LEAST_SPOT_ML <= _millilitres(spot) < largest and contact.mean() < _SPOT_CONTACT:
             spots.append((window, spot))
-    # The buds of a mass that is growing are part of its growth.
-    if _millilitres(changed) - sum(_millilitres(spot) for _, spot in spots) < 2 * _SPOT_ML:
+    rest = _millilitres(changed) - sum(_millilitres(spot) for _, spot in spots)
+    if of_band or rest < _GROWING_ML:
         for window, spot in spots:
             whole = np.zeros_like(changed)
             whole[window] = spot
             yield whole
 
 
-def _spots_apart(track: Track) -> list[Track]:
+def _spots_apart(track: Track, *, of_band: bool) -> list[Track]:
     """A new plaque is new, though it touches an old one. The same goes for one that is gone."""
     signals, (earlier, later) = track.signals.values(), (track.whole.earlier, track.whole.later)
     if not (earlier.any() and later.any()):
@@ -164,7 +165,7 @@ def _spots_apart(track: Track) -> list[Track]:
         (later & ~earlier, union(own.earlier | own.lasting for own in signals)),
         (earlier & ~later, union(own.later | own.lasting for own in signals)),
     ):
-        for spot in _spots(changed, other_study):
+        for spot in _spots(changed, other_study, of_band=of_band):
             own = spot | (grown(spot, 2) & rest & ~grown(other_study, 1) & ~changed)
             apart.append(track.part(own))
             rest &= ~own
@@ -177,5 +178,5 @@ def find_tracks(signals: Mapping[Signal, SignalMasks], grid: Grid) -> list[Track
     for piece in pieces_of({signal: own.ever for signal, own in signals.items()}, grid):
         window = grid.window_over(piece.grid)
         own = {signal: masks.within(window, piece.mask) for signal, masks in signals.items()}
-        tracks += _spots_apart(Track(piece.grid, own))
+        tracks += _spots_apart(Track(piece.grid, own), of_band=piece.is_band)
     return [t for t in tracks if _millilitres(t.whole.earlier | t.whole.later) >= LEAST_ML]

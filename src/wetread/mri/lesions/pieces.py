@@ -44,6 +44,11 @@ class LesionMask:
         return transform_points(self.grid.affine, voxels)
 
     @property
+    def is_band(self) -> bool:
+        """Long and thin, as white matter change is along the ventricles. A mass is far rounder."""
+        return fullness(self.volume_ml, longest_diameter(self.mask)) <= _BAND_FULLNESS
+
+    @property
     def marker(self) -> Floats:
         """The point nearest its centre that is not on its surface, if it has an inside."""
         inner = ndimage.binary_erosion(self.mask, iterations=2)
@@ -79,7 +84,7 @@ def _foci_apart(piece: LesionMask) -> list[LesionMask]:
         focal |= piece.signals[signal]
     if not 0 < np.count_nonzero(focal) * VOXEL_ML < _FOCAL_SHARE * piece.volume_ml:
         return [piece]
-    if fullness(piece.volume_ml, longest_diameter(piece.mask)) > _BAND_FULLNESS:
+    if not piece.is_band:
         return [piece]
     foci = connected_pieces(focal, piece.grid, piece.signals)
     return foci + connected_pieces(piece.mask & ~focal, piece.grid, piece.signals)

@@ -24,8 +24,15 @@ from wetread.studies.survey import survey
 from wetread.studies.vocabulary import known_words
 from wetread.workflows.demo import CLINICAL, TUMOR_CLINICAL, write_demo_inputs, write_demo_tumor
 from wetread.workflows.mri.diagnose import diagnose
+from wetread.workflows.mri.views import StudyView
 
 _Rows = Sequence[Mapping[str, Any]]
+
+
+def keep_view(room: Room, view: StudyView, folder: Path) -> None:
+    with room.scratch() as scratch:
+        (scratch / VIEW_NAME).write_text(json.dumps(asdict(view), default=int))
+        keep(scratch / VIEW_NAME, folder / VIEW_NAME)
 
 
 def _diagnose(room: Room, case: Case, progress: Progress) -> tuple[dict[str, Any], _Rows]:
@@ -46,9 +53,7 @@ def _diagnose(room: Room, case: Case, progress: Progress) -> tuple[dict[str, Any
         progress=progress,
     )
     assert result.view is not None
-    with room.scratch() as scratch:
-        (scratch / VIEW_NAME).write_text(json.dumps(asdict(result.view), default=int))
-        keep(scratch / VIEW_NAME, folder / VIEW_NAME)
+    keep_view(room, result.view, folder)
     # What it takes to rank the case again, with corrections.
     inputs = {
         **result.extracted.to_json(),

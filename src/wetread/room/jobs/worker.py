@@ -16,13 +16,14 @@ from wetread.room.store import cases, jobs
 
 # Each lane has a worker, so that a critical report never waits behind studies or a training.
 LANES: dict[str, tuple[jobs.Kind, ...]] = {
-    "studies": ("diagnose", "demo"),
+    "studies": ("diagnose", "changes", "demo"),
     "imports": ("import",),
     "labelers": ("retrain", "preview", "relabel"),
 }
 POLL_SECONDS = 0.1
 _RUNNERS = {
     "diagnose": ("jobs.studies", "run_diagnosis"),
+    "changes": ("jobs.changes", "run_changes"),
     "demo": ("jobs.studies", "run_demo"),
     "import": ("jobs.imports", "run_import"),
     "preview": ("jobs.adoption", "run_preview"),
@@ -36,7 +37,7 @@ _IDLE_SECONDS = 300
 def end(room: Room, job: jobs.Job) -> None:
     """Record how a job went. A case that failed keeps its earlier result, marked as such."""
     with room.database.writing() as db:
-        if jobs.update(db, job) and job.state == "failed" and job.item:
+        if jobs.update(db, job) and job.state == "failed" and job.kind == "diagnose" and job.item:
             save(room, db, cases.get(db, job.item), news=True)
     if job.kind == "import" and not job.pending:
         discard_upload(room, job)

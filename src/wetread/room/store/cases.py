@@ -75,6 +75,19 @@ def newest(db: Connection, before: int | None = None, limit: int = -1) -> list[i
     return [id for (id,) in db.execute(query, [before, limit])]
 
 
+def comparable(db: Connection, case: Case, limit: int) -> list[tuple[int, bool]]:
+    """The other diagnosed cases that are not blinded, and whether each has this patient's key.
+
+    Those that have it come first, and then the newest.
+    """
+    rows = db.execute(
+        "SELECT id, patient_key != '' AND patient_key = ? AS same FROM cases "
+        "WHERE id != ? AND NOT blinded AND result != 'null' ORDER BY same DESC, id DESC LIMIT ?",
+        [case.patient_key, case.id, limit],
+    )
+    return [(id, bool(same)) for id, same in rows]
+
+
 def concluded(db: Connection) -> list[Case]:
     """Those with a final diagnosis."""
     return list(map(_case, db.execute("SELECT * FROM cases WHERE final_diagnosis != ''")))

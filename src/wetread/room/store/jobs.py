@@ -9,9 +9,11 @@ from typing import Literal
 from wetread.core.errors import InputError
 from wetread.room.store.database import MissingError
 
-Kind = Literal["diagnose", "demo", "import", "retrain", "preview", "relabel"]
+Kind = Literal["diagnose", "changes", "demo", "import", "retrain", "preview", "relabel"]
 MOST_QUEUED = 10_000
 _PENDING = "state IN ('queued', 'running')"
+# The subject of a comparison starts with the number of the earlier case.
+_COMPARES_WITH = "kind = 'changes' AND CAST(subject AS INTEGER) = ?"
 
 
 class QueueFullError(InputError):
@@ -71,6 +73,11 @@ def latest(db: Connection, kind: Kind, item: int | None = None) -> Job | None:
     return found[0] if found else None
 
 
+def latest_comparison(db: Connection, later: int, earlier: int) -> Job | None:
+    found = _select(db, f"item = ? AND {_COMPARES_WITH} ORDER BY id DESC LIMIT 1", later, earlier)
+    return found[0] if found else None
+
+
 def pending(db: Connection, kinds: Sequence[Kind]) -> list[Job]:
     return _select(db, f"{_PENDING} AND {_among(kinds)} ORDER BY id", *kinds)
 
@@ -103,8 +110,9 @@ def update(db: Connection, job: Job) -> bool:
 
 
 def cancel(db: Connection, item: int) -> bool:
-    """True if one of the item's jobs is running."""
-    states = db.execute("DELETE FROM jobs WHERE item = ? RETURNING state", [item]).fetchall()
+    """True if one of the item's jobs, or a comparison with it, is running."""
+    query = f"DELETE FROM jobs WHERE item = ? OR ({_COMPARES_WITH}) RETURNING state"
+    states = db.execute(query, [item, item]).fetchall()
     return any(state == "running" for (state,) in states)
 
 

@@ -18,6 +18,7 @@ from wetread.room.store.jobs import QueueFullError
 from wetread.room.web import screens
 from wetread.room.web.access import Access
 from wetread.room.web.api import cases as api_cases
+from wetread.room.web.api import changes as api_changes
 from wetread.room.web.api import reports as api_reports
 from wetread.room.web.api import room as api_room
 from wetread.room.web.guard import Guard, refusal
@@ -60,7 +61,7 @@ def create_app(room: Room, lanes: Mapping[str, Lane], access: Access) -> FastAPI
     )
     app.state.room, app.state.lanes, app.state.access = room, lanes, access
     app.state.sessions = Sessions(room, access.token)
-    for module in (api_cases, api_reports, api_room):
+    for module in (api_cases, api_changes, api_reports, api_room):
         app.include_router(module.router, prefix="/api")
     app.include_router(screens.router, include_in_schema=False)
     # The second folder has the styles and the viewer that the offline pages share.

@@ -13,7 +13,7 @@ from wetread.core.differential import Prior
 from wetread.core.errors import InputError
 from wetread.core.features import Features, parse_value
 from wetread.core.sequences import Sequence
-from wetread.room import case_files, cases, review, worklist
+from wetread.room import case_files, cases, follow_up, review, worklist
 from wetread.room.comparison import comparison
 from wetread.room.details import offered_filters
 from wetread.room.jobs import adoption, imports, retraining
@@ -106,7 +106,13 @@ def show_case(request: Request, room: TheRoom, reader: Reader, viewer: Viewer, i
         groups=get_args(Group),
         sequences=list(Sequence),
         sitting=cases.sitting(room, reader, id),
+        others=follow_up.others(room, id) if needs_images and not case.hidden else (),
     )
+
+
+@router.get("/cases/{id}/changes/{earlier}")
+def show_changes(request: Request, room: TheRoom, viewer: Viewer, id: Id, earlier: Id) -> Response:
+    return show(request, "cases/changes.html", pair=follow_up.view(room, id, earlier, viewer))
 
 
 class Fault(NamedTuple):

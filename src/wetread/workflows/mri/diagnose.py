@@ -169,6 +169,8 @@ def diagnose(
     acuity : {"acute", "subacute", "chronic"}, optional
         Acute is under 7 days, and chronic over 3 months.
     immunocompromised : bool, optional
+    history : str, optional
+        The clinical history, in your own words. The options above win over what it says.
     t1, t1c, flair, t2, gre, dwi, adc : path, optional
         A NIfTI file for that sequence. It wins over what `study` holds.
     series : dict, optional

@@ -48,6 +48,12 @@ on("click", "#rename", ({ dataset }) => {
   if (name) change("PATCH", dataset.api, { name });
 });
 
+on("submit", "#compare", (form) => act(async () => {
+  const page = `${form.dataset.page}/${form.elements.earlier.value}`;
+  await call("POST", `/api${page}`);
+  location.assign(page);
+}));
+
 const markUnsaved = (field) => field?.form.classList.toggle("edited", field.value !== field.defaultValue);
 on("input", "#final-diagnosis", markUnsaved);
 document.addEventListener("refreshed", () => markUnsaved($("#final-diagnosis")));

@@ -28,7 +28,12 @@ def rescanned(study, kind, rng):
         grid = image.grid
         if kind == "5 mm slices":
             grid = grid.binned(np.array([1, 1, max(5 / grid.spacing[2], 1)]))
-        voxels = resample(image.moved(motion), grid).data
+            # A bell-shaped slice profile, which is not the one that wetread assumes.
+            width = (
+                np.sqrt(max(5**2 - image.grid.spacing[2] ** 2, 0.01) / 12) / image.grid.spacing[2]
+            )
+            image = Image(ndimage.gaussian_filter1d(image.data, width, 2), image.grid)
+        voxels = resample(image.moved(motion), grid, average=False).data
         typical = np.median(voxels[voxels > voxels.mean()])
         voxels = voxels.clip(0, None) / typical
         if kind == "another scanner":
