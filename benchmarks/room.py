@@ -1,5 +1,6 @@
 """A real `wetread serve` on 127.0.0.1, and the requests that its pages make."""
 
+import json
 import re
 import subprocess
 import time
@@ -11,7 +12,7 @@ import psutil
 
 from benchmarks.speed.timing import PATIENCE_SECONDS, WETREAD
 
-_SENT_AT_ONCE = 4  # as the upload page does
+_SENT_AT_ONCE, _BUNDLE_FILES, _BUNDLE_BYTES = 4, 100, 8 << 20  # as the upload page does
 
 
 def client(url):
@@ -70,15 +71,35 @@ def show_case(http, case):
     http.get(case)
 
 
+def _bundled(files):
+    bundles, size = [[]], 0
+    for file in files:
+        size += file.stat().st_size
+        if bundles[-1] and (len(bundles[-1]) == _BUNDLE_FILES or size > _BUNDLE_BYTES):
+            bundles.append([])
+            size = file.stat().st_size
+        bundles[-1].append(file)
+    return bundles
+
+
+def upload(http, case, files):
+    def send(bundle):
+        contents = {f"{file.parent.name}/{file.name}": file.read_bytes() for file in bundle}
+        if len(bundle) == 1:
+            [(name, content)] = contents.items()
+            return http.put(f"/api{case}/files/{name}", content=content)
+        listed = json.dumps([[name, len(content)] for name, content in contents.items()])
+        body = b"".join([listed.encode(), b"\n", *contents.values()])
+        return http.post(f"/api{case}/bundles", content=body)
+
+    with ThreadPoolExecutor(_SENT_AT_ONCE) as pool:
+        list(pool.map(send, _bundled(files)))
+
+
 def diagnose(http, files):
     """From the upload to the case's page, whose path is returned."""
     case = f"/cases/{http.post('/api/cases', json={}).json()['id']}"
-
-    def send(file):
-        http.put(f"/api{case}/files/{file.parent.name}/{file.name}", content=file.read_bytes())
-
-    with ThreadPoolExecutor(_SENT_AT_ONCE) as pool:
-        list(pool.map(send, files))
+    upload(http, case, files)
     http.post(f"/api{case}/diagnosis")
     show_case(http, case)
     return case

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wetread.room import bundles
 from wetread.room.case_files import MOST_BYTES
 from wetread.room.faults import log_fault
 from wetread.room.web.access import Access
@@ -21,6 +22,7 @@ LONGEST_ADDRESS = 16 << 10
 USUAL_BODY = 64 << 10
 BODIES = {
     r"/api/cases/\d+/files(/.+)?": MOST_BYTES,
+    r"/api/cases/\d+/bundles": bundles.MOST_BYTES,
     "/api/imports": 1 << 30,
     "/api/reports(/batch)?": 16 << 20,
 }

@@ -10,7 +10,7 @@ from pydantic import Field
 from wetread.core.differential import Prior
 from wetread.core.features import Features
 from wetread.pages.render import render
-from wetread.room import case_changes, case_files, cases
+from wetread.room import bundles, case_changes, case_files, cases
 from wetread.room.comparison import comparison
 from wetread.room.web.parameters import (
     Body,
@@ -101,6 +101,12 @@ async def add_file(request: Request, room: TheRoom, id: Id, name: str) -> None:
     await run_in_threadpool(case_files.check_file, room, id, path, size)
     async with uploaded(request, room, path.name) as staged:
         await run_in_threadpool(case_files.add_file, room, id, staged, path)
+
+
+@router.post("/cases/{id}/bundles", status_code=204)
+async def add_bundle(request: Request, room: TheRoom, id: Id) -> None:
+    """The body is a line of JSON with each file's name and size, and then the files."""
+    await run_in_threadpool(bundles.add_bundle, room, id, await request.body())
 
 
 @router.post("/cases/{id}/diagnosis", status_code=202)

@@ -1,7 +1,7 @@
-import { $, call, on, onDrop, say, staying, upload } from "./room.js";
+import { $, call, on, onDrop, say, staying, storedName, upload } from "./room.js";
 
 const form = $("#new-case");
-const SENT_AT_ONCE = 4;
+const SENT_AT_ONCE = 4, BUNDLE_FILES = 100, BUNDLE_BYTES = 8 * 2 ** 20;
 const INVITATION = $("#chosen").textContent;
 let chosen = [];  // [path, file]
 
@@ -39,17 +39,33 @@ async function filesIn(entry) {
   return files;
 }
 
+// Small files travel together, since a DICOM export has thousands. A large one goes alone.
+function bundled(files) {
+  const bundles = [];
+  for (const each of files) {
+    const last = bundles.at(-1);
+    if (last && last.length < BUNDLE_FILES && sizeOf([...last, each]) <= BUNDLE_BYTES) last.push(each);
+    else bundles.push([each]);
+  }
+  return bundles;
+}
+
+function sendBundle(id, files) {
+  if (files.length === 1) return upload(`/api/cases/${id}/files`, ...files[0]);
+  const list = JSON.stringify(files.map(([path, file]) => [storedName(path), file.size]));
+  return upload(`/api/cases/${id}/bundles`, "", new Blob([`${list}\n`, ...files.map(([, file]) => file)]));
+}
+
 async function send(id) {
-  const waiting = [...chosen];
+  const waiting = bundled(chosen);
   const sent = Object.assign($("#sent"), { hidden: false, max: sizeOf(chosen) || 1 });
   const sender = async () => {
     for (let next; (next = waiting.shift());) {
-      const [path, file] = next;
-      await upload(`/api/cases/${id}/files`, path, file).catch((error) => {
+      await sendBundle(id, next).catch((error) => {
         waiting.length = 0;
         throw error;
       });
-      sent.value += file.size;
+      sent.value += sizeOf(next);
     }
   };
   await Promise.all(Array.from({ length: SENT_AT_ONCE }, sender));

@@ -52,9 +52,11 @@ export async function call(method, url, json) {
   return response.status === 204 ? null : response.json();
 }
 
+export const storedName = (path) => path.split("/").map((part) => part.replace(/[\\:*?"<>|]|[. ]$/g, "_")).join("/");
+
 // The name may be a patient's, so it stays out of the address.
 export function upload(url, path, file) {
-  const name = path.split("/").map((part) => part.replace(/[\\:*?"<>|]|[. ]$/g, "_")).join("/");
+  const name = storedName(path);
   const headers = { "Content-Type": "application/octet-stream", "X-Query": new URLSearchParams({ name }) };
   return request(url, { method: "POST", headers, body: file });
 }

@@ -1,0 +1,33 @@
+"""Many small files in one upload, since a DICOM export has thousands and each request is slow.
+
+A bundle is one line of JSON that lists each file's name and size, and then their bytes in turn.
+"""
+
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+
+from wetread.core.errors import InputError
+from wetread.room import case_files
+from wetread.room.room import Room
+
+MOST_BYTES, MOST_FILES = 16 << 20, 200
+_LIST = TypeAdapter(list[tuple[str, NonNegativeInt]])
+
+
+def add_bundle(room: Room, id: int, bundle: bytes) -> None:
+    """Add each of its files to a case. If one is refused, those before it stay."""
+    first_line, _, content = bundle.partition(b"\n")
+    try:
+        listed = _LIST.validate_json(first_line)
+    except ValidationError:
+        raise InputError('A bundle starts with a line such as [["1.dcm", 5120]].') from None
+    if len(listed) > MOST_FILES:
+        raise case_files.TooLargeError(f"A bundle holds {MOST_FILES} files. Send several.")
+    if sum(size for _, size in listed) != len(content):
+        raise InputError("The bundle is not as long as its first line says. Send it again.")
+    files = [(case_files.relative_path(name), size) for name, size in listed]
+    start = 0
+    with room.scratch() as scratch:
+        for name, size in files:
+            (scratch / "file").write_bytes(content[start : start + size])
+            case_files.add_file(room, id, scratch / "file", name)
+            start += size
