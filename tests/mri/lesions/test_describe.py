@@ -9,7 +9,8 @@ from scipy import ndimage
 from wetread.core.images import Fractions, Grid, Image, transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal
-from wetread.mri.geometry import rotation, translation
+from wetread.mri.anatomy.classes import INTRACRANIAL_CHANNELS
+from wetread.mri.geometry import resample, rotation, translation
 from wetread.mri.lesions.describe import describe_lesions, label_lesions
 
 GRID = Grid.centred((141, 181, 141), 1.0, translation(np.array([0, -18, 5])))
@@ -144,3 +145,19 @@ def test_the_label_map_numbers_lesions_by_size(template_anatomy):
     labels = label_lesions(describe_lesions(maps, template_anatomy, {})[1], GRID).data
     centres = transform_points(GRID.affine, ndimage.center_of_mass(labels > 0, labels, [1, 2]))
     np.testing.assert_allclose(centres, [(-30, 0, 34), (30, 0, 34)], atol=0.5)
+
+
+def test_a_solid_mass_with_a_broad_base_on_the_skull_is_extra_axial(template_anatomy, describe):
+    inside = resample(template_anatomy.brain.of(*INTRACRANIAL_CHANNELS), GRID).data > 0.5
+    wall = X[inside[:, 108, 100], 0, 0].max()  # at y = 0 and z = 35
+    dome, beneath = ball(wall - 4, 0, 35, 16) & inside, ball(wall - 20, 0, 35, 13)
+
+    def sites(enhancing, bright):
+        [lesion] = describe({Signal.ENHANCEMENT: enhancing, FLAIR: bright}).each
+        return lesion.site, *lesion.sites
+
+    assert set(sites(dome, dome)) == {"extra_axial"}
+    with_edema = sites(dome, ball(wall - 15, 0, 35, 24) & inside)
+    assert (with_edema[0], "frontal_lobe" in with_edema) == ("extra_axial", True)
+    assert "extra_axial" not in sites(beneath, beneath)
+    assert "extra_axial" not in sites(dome & ~ndimage.binary_erosion(dome, iterations=3), dome)

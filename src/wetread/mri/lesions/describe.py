@@ -40,13 +40,18 @@ def rounded_point(point: Floats) -> tuple[float, float, float]:
     return x, y, z
 
 
-def _lesion(piece: LesionMask, places: Places, contents: Contents, contrast_given: bool) -> Lesion:
+def _lesion(
+    piece: LesionMask, places: Places, locate: Locator, contents: Contents, contrast_given: bool
+) -> Lesion:
     volume, signals = round(piece.volume_ml, 3), _signals(piece)
     enhancement = Enhancement.NONE if contrast_given else None
     if Signal.ENHANCEMENT in signals:
         enhancement = enhancement_pattern(piece.signals[Signal.ENHANCEMENT])
     may_be_outside = Signal.ENHANCEMENT in signals or signals.keys().isdisjoint(_OF_TISSUE)
-    sites = location.sites_of(places, volume, may_be_outside)
+    if enhancement is Enhancement.SOLID and location.is_dural(piece, locate.intracranial):
+        sites = location.dural_sites(places, volume, signals[Signal.ENHANCEMENT])
+    else:
+        sites = location.sites_of(places, volume, may_be_outside)
     in_brain = sites.keys().isdisjoint((Site.VENTRICLE, Site.EXTRA_AXIAL))
     least_adc, adc_ratio = contents.least_adc(piece.points)
     fluid = contents.fluid_share(piece.points)
@@ -80,7 +85,7 @@ def describe_pieces(
     for piece in pieces:
         places = located.part(slice(start, start + len(piece.points)))
         start += len(piece.points)
-        described.append((_lesion(piece, places, contents, contrast_given), places))
+        described.append((_lesion(piece, places, locate, contents, contrast_given), places))
     return described
 
 

@@ -1,9 +1,13 @@
 """Where a whole lesion lies, as a radiologist would name it, from the places of its voxels."""
 
 import numpy as np
+from scipy import ndimage
 
-from wetread.core.images import Mask
+from wetread.core.images import Image, Mask, transform_points
 from wetread.core.lesions import DEEP_GRAY, LOBES, Depth, Landmark, Side, Site, Territory
+from wetread.core.signal import Signal
+from wetread.mri.lesions.frame import values_at
+from wetread.mri.lesions.pieces import VOXEL_ML, LesionMask
 from wetread.mri.lesions.places import SITES, TERRITORIES, Places
 
 # A lesion involves a place that holds this share of it, or this many millilitres.
@@ -20,6 +24,8 @@ _CENTRAL_SITES = (Site.CORPUS_CALLOSUM, Site.HYPOTHALAMUS, Site.MIDBRAIN, Site.P
 _TOUCHES_VENTRICLE_MM, _NEAR_VENTRICLE_MM = 3.0, 10.0
 _IN_CORTEX, _NEAR_CORTEX = 0.6, 0.15  # shares of a 4 mm voxel of the anatomy
 _ONE_TERRITORY = 0.8
+# A dome on the skull has 0.4 of its surface there, and a ball that only touches it under 0.2.
+_BROAD_BASE, _AT_SKULL, _LEAST_DURAL_ML = 0.22, 0.7, 1.0
 
 
 def _plainly(where: Mask, volume_ml: float, least_ml: float) -> bool:
@@ -63,6 +69,24 @@ def sites_of(places: Places, volume_ml: float, may_be_outside: bool) -> dict[Sit
         if not found or _plainly(places.sites == number, volume_ml, least):
             found[site] = round(float(volume_ml * counts[number] / counts.sum()), 3)
     return found
+
+
+def is_dural(piece: LesionMask, intracranial: Image) -> bool:
+    """Whether its enhancing part is a mass with a broad base on the inside of the skull."""
+    mass = piece.signals[Signal.ENHANCEMENT]
+    if np.count_nonzero(mass) * VOXEL_ML < _LEAST_DURAL_ML:
+        return False
+    surface = np.argwhere(mass & ~ndimage.binary_erosion(mass))
+    inside = values_at(intracranial, transform_points(piece.grid.affine, surface))
+    return bool((inside < _AT_SKULL).mean() >= _BROAD_BASE)
+
+
+def dural_sites(places: Places, volume_ml: float, mass_ml: float) -> dict[Site, float]:
+    """A dural mass is extra-axial, however far it presses in. Its edema lies in the brain."""
+    edema_ml = volume_ml - mass_ml
+    if edema_ml < _PLAIN_SHARE * volume_ml:
+        return {Site.EXTRA_AXIAL: volume_ml}
+    return {Site.EXTRA_AXIAL: mass_ml} | sites_of(places, edema_ml, may_be_outside=False)
 
 
 def depths_of(places: Places, volume_ml: float) -> tuple[Depth, ...]:

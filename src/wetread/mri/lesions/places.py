@@ -8,7 +8,12 @@ import scipy  # which loads its slow `spatial` only when that is used
 
 from wetread.core.images import Floats, Image, Labels, Mask, bounding_window
 from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, Landmark, Site, Territory
-from wetread.mri.anatomy.classes import FIRST_NUCLEUS, NUCLEUS_CHANNELS, Structure
+from wetread.mri.anatomy.classes import (
+    FIRST_NUCLEUS,
+    INTRACRANIAL_CHANNELS,
+    NUCLEUS_CHANNELS,
+    Structure,
+)
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample
 from wetread.mri.lesions.frame import HeadFrame, head_frame, points_where, values_at
@@ -94,6 +99,7 @@ class Locator:
         self.frame: HeadFrame = head_frame(anatomy)
         brain, box = anatomy.brain, anatomy.box
         self._ventricle, self._cortex = brain.of(Structure.VENTRICLE), brain.of(Structure.CORTEX)
+        self.intracranial = brain.of(*INTRACRANIAL_CHANNELS)
         self._white = brain.of(Structure.WHITE_MATTER)
         self._outside = brain.of(Structure.OUTSIDE, Structure.CSF)
         self._cerebellum = brain.of(Structure.CEREBELLUM)

@@ -85,8 +85,8 @@ def _read_stored(result: Path) -> tuple[Conclusions, dict[Sequence, tuple[str, s
         )
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{file}: is incomplete. Run `wetread diagnose` again.") from None
-    if len(series) > 1:
-        series.pop(Sequence.T2, None)  # it has no masks beside other sequences
+    if len(series) > 1 and not (result / Sequence.T2 / REGIONS_NAME).exists():
+        series.pop(Sequence.T2, None)  # it has masks only where it was searched
     if not series:
         raise InputError(f"{file}: was not made from DICOM. Run `wetread diagnose` on the DICOM.")
     # A PACS would keep the old object if corrected masks came under the same UIDs.
