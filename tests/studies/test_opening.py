@@ -212,6 +212,13 @@ def test_labels_go_back_on_the_stored_grid(tmp_path):
     np.testing.assert_array_equal(written.affine, nibabel.load(source).affine)
 
 
+def test_a_zip_beside_loose_images_is_not_passed_over_in_silence(tmp_path):
+    save(tmp_path / "more" / "flair")
+    save(tmp_path / "study" / "t1")
+    shutil.make_archive(tmp_path / "study" / "more", "zip", tmp_path / "more")
+    assert "Zips left unopened" in read(tmp_path / "study").warnings[0]
+
+
 def test_a_zip_and_errors_inside_it(tmp_path):
     flair = save(tmp_path / "study" / "flair", 3)
     shutil.make_archive(tmp_path / "good", "zip", tmp_path, "study")

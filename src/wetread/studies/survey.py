@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wetread.core.errors import InputError
 from wetread.core.sequences import Sequence
@@ -48,16 +48,23 @@ class Survey:
         ]
 
 
+class _Found(NamedTuple):
+    series: list[Series]
+    damaged: int = 0
+    """The number of DICOM files that are."""
+    unopened: int = 0
+    """The number of zips that are, since images lie loose beside them."""
+
+
 def _is_known(series: Series) -> bool:
     return not series.unsuitable and recognise(series.headers).sequence is not None
 
 
-def _find(path: Path, scratch: Path, unpacker: archives.Unpacker) -> tuple[list[Series], int]:
-    """The series, and the number of damaged DICOM files."""
+def _find(path: Path, scratch: Path, unpacker: archives.Unpacker) -> _Found:
     if not os.path.exists(path):
         raise InputError(f"{path}: no such file or folder. Check the path.")
     if path.is_file() and is_nifti(path):
-        return [nifti_series(path)], 0
+        return _Found([nifti_series(path)])
     if path.is_file() and not is_dicom(path):
         if not archives.is_zip(path):
             raise InputError(f"{path}: is not NIfTI, DICOM or a zip. Give the study's folder.")
@@ -66,9 +73,10 @@ def _find(path: Path, scratch: Path, unpacker: archives.Unpacker) -> tuple[list[
         path = path.parent
     files = list_files(path) if path.is_dir() else [path]
     niftis = folder_series(path, list(filter(is_nifti, files)))
+    zips = [file for file in files if file.suffix.lower() == ".zip"]
     # NIfTI files at the top were put there to be used; deeper ones are conversions or references.
     if any(_is_known(series) and series.files[0].parent == path for series in niftis):
-        return niftis, 0
+        return _Found(niftis, unopened=len(zips))
     others = [file for file in files if not is_nifti(file) and file.name.upper() != "DICOMDIR"]
     found: list[Series] = []
     damaged = 0
@@ -77,13 +85,12 @@ def _find(path: Path, scratch: Path, unpacker: archives.Unpacker) -> tuple[list[
 
         found, damaged = dicom_series(dicoms, scratch)
     if any(not series.unsuitable for series in found):
-        return found, damaged
-    zips = [file for file in others if file.suffix.lower() == ".zip"]
+        return _Found(found, damaged, len(zips))
     if zips and not any(map(_is_known, niftis)):
         inside = _find(unpacker.unpack(zips, path), scratch, unpacker)
-        if inside[0]:
+        if inside.series:
             return inside
-    return (niftis, 0) if niftis else (found, damaged)
+    return _Found(niftis, unopened=len(zips)) if niftis else _Found(found, damaged)
 
 
 def _parse(overrides: Overrides) -> tuple[dict[Sequence, str], str | None]:
@@ -128,7 +135,7 @@ def survey(path: Path, overrides: Overrides) -> Iterator[Survey]:
     with scratch_folder() as scratch:
         unpacker = archives.Unpacker(path, scratch)
         try:
-            found, damaged = _find(path, scratch, unpacker)
+            found, damaged, unopened = _find(path, scratch, unpacker)
             if not found:
                 cause = (
                     "its DICOM files are damaged" if damaged else "holds no NIfTI or DICOM files"
@@ -151,6 +158,8 @@ def survey(path: Path, overrides: Overrides) -> Iterator[Survey]:
                 for n, own in enumerate(verdicts)
             ]
             warnings = [f"DICOM files left out as damaged: {damaged}."] if damaged else []
+            if unopened:
+                warnings.append(f"Zips left unopened, as images lie loose beside them: {unopened}.")
             yield Survey(tuple(map(tuple, verdicts)), used, tuple(warnings))
         except InputError as error:
             if (message := unpacker.as_given(str(error))) == str(error):

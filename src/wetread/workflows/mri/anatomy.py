@@ -20,7 +20,7 @@ from wetread.core.images import Image, LabelMap
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import atomic_folder, check_folder
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.mri.anatomy import upsampling
 from wetread.mri.anatomy.alignment import AlignedStudy
 from wetread.mri.anatomy.labels import label_regions, label_tissues

@@ -10,7 +10,7 @@ from wetread.core.anatomy import Region
 from wetread.core.errors import InputError
 from wetread.core.progress import Progress, silent
 from wetread.formats.nifti import open_nifti, stem
-from wetread.formats.tables.reading import check_output, write_table
+from wetread.formats.tables.writing import check_output, write_table
 from wetread.metrics.masks import dice, surface_distances
 from wetread.mri.geometry import resample_labels
 from wetread.workflows.mri.training_data import named_nifti, nifti_files

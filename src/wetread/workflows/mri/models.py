@@ -8,6 +8,7 @@ from wetread.core.errors import InputError
 from wetread.core.paths import Paths, as_paths
 from wetread.core.sequences import Sequence
 from wetread.formats.files import write_bytes
+from wetread.formats.text import read_text
 from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.features.thresholds import Thresholds, parse_thresholds, shipped_text
 from wetread.mri.networks.runtime import Network, shipped
@@ -49,13 +50,13 @@ class Models:
 
 
 def load_thresholds(path: str | Path | None) -> Thresholds:
+    text = "" if path is None else read_text(Path(path))
     try:
-        return parse_thresholds("" if path is None else Path(path).read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeError, InputError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
+        return parse_thresholds(text)
+    except InputError as error:
         raise InputError(
-            f"{path}: cannot be used as thresholds: {cause}. "
-            "Start from the file that `wetread thresholds -o FILE` writes, and keep it UTF-8."
+            f"{path}: cannot be used as thresholds: {error}. "
+            "Start from the file that `wetread thresholds -o FILE` writes."
         ) from error
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wetread.core.errors import InputError
 from wetread.core.features import CLEAR_SIGNAL, IMAGING_STATES, FeatureValue, parse_value
 from wetread.formats.files import write_bytes
-from wetread.formats.tables.reading import check_output, write_table
+from wetread.formats.tables.writing import check_output, write_table
 from wetread.mri.features.extract import ThresholdedSignal
 from wetread.mri.features.fitting import Case, fit_thresholds
 from wetread.mri.features.thresholds import Thresholds
