@@ -9,7 +9,8 @@ from wetread.core.errors import InputError
 from wetread.room import case_files
 from wetread.room.room import Room
 
-MOST_BYTES, MOST_FILES = 16 << 20, 200
+MOST_BYTES = 16 << 20
+MOST_FILES = 200
 _LIST = TypeAdapter(list[tuple[str, NonNegativeInt]])
 
 

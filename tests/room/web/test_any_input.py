@@ -43,6 +43,7 @@ REQUESTS = {
     "PATCH /api/cases/1": body(name=TEXT, final_diagnosis=DIAGNOSIS),
     "PATCH /api/cases/1/features": TYPED,
     "POST /api/cases/1/files": ANYTHING,
+    "POST /api/cases/1/bundles": ANYTHING,
     "POST /api/cases/1/readings": body(diagnoses=st.lists(DIAGNOSIS, max_size=4)),
     "POST /api/cases/1/diagnosis": body(series=st.dictionaries(TEXT, either(1), max_size=2)),
     "POST /api/differential": body(features=TYPED, compare=st.tuples(DIAGNOSIS, DIAGNOSIS)),

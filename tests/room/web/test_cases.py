@@ -178,6 +178,21 @@ def test_the_limits_of_a_case(client, monkeypatch):
     assert client.put(f"{CASE}/files/d", content=b"1").status_code == 413
 
 
+def test_a_bundle_adds_each_of_its_files_or_says_why_not(client):
+    def send(listed, content):
+        body = json.dumps(listed).encode() + b"\n" + content
+        return client.post(f"{CASE}/bundles", content=body).status_code
+
+    client.json("POST", "/api/cases", {})
+    assert send([["a/1", 2], ["empty", 0], ["a/2", 3]], b"1\n345") == 204
+    assert send([["b", 2]], b"123") == send([["c", 1], ["../d", 1]], b"12") == 422
+    assert send([[f"e{n}", 0] for n in range(201)], b"") == 413
+    folder = client.room.case_folder(1) / "input"
+    stored = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
+    contents = {name: file.read_bytes() for name, file in stored.items()}
+    assert contents == {"a/1": b"1\n", "empty": b"", "a/2": b"345"}
+
+
 @given(st.text("./\\a: \0é") | st.text())
 def test_no_name_leads_out_of_the_folder(name):
     try:
