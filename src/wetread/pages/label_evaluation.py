@@ -1,6 +1,6 @@
 """The figures and tables of Iorga et al., for the user's own reports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Curves(NamedTuple):
     error: _Curve
 
 
-class Method(NamedTuple):
+class ScoredMethod(NamedTuple):
     name: str
     cross_validated: bool
     scores: Mapping[str, Mapping[str, float]]
@@ -56,7 +56,7 @@ class Words(NamedTuple):
 
 
 def evaluation_page(
-    methods: Sequence[Method],
+    methods: Sequence[ScoredMethod],
     learning: Mapping[str, Mapping[int, float]],
     words: Words | None,
     reports: int,
@@ -66,9 +66,7 @@ def evaluation_page(
     shipped = methods[0]
     return render(
         "label_evaluation.html",
-        methods=[
-            (method, _margins(method), method.curves and _curves(method)) for method in methods
-        ],
+        methods=list(zip(methods, map(_margins, methods), _curves(methods), strict=True)),
         titles=_TITLES,
         measures=_MEASURES,
         frequencies=_frequencies(shipped),
@@ -80,7 +78,7 @@ def evaluation_page(
     )
 
 
-def _margins(method: Method) -> dict[str, float]:
+def _margins(method: ScoredMethod) -> dict[str, float]:
     """Half the 95% interval of each mean over findings."""
     margins = {}
     for measure in _MEASURES:
@@ -90,7 +88,7 @@ def _margins(method: Method) -> dict[str, float]:
     return margins
 
 
-def _frequencies(method: Method) -> str:
+def _frequencies(method: ScoredMethod) -> str:
     shares = {
         key.replace("_", " "): row["positives"] / (row["positives"] + row["negatives"])
         for key, row in method.scores.items()
@@ -105,29 +103,39 @@ def _frequencies(method: Method) -> str:
         return inline_image(figure)
 
 
-def _curves(method: Method) -> str:
+def _curves(methods: Sequence[ScoredMethod]) -> Iterator[str]:
+    """A picture for each. They share one figure, as making its axes takes longer than drawing."""
     with dark_figure(13, 3.8) as figure:
         figure.set_layout_engine(None)  # fitting the margins would double the time
         margins = {"left": 0.045, "right": 0.83, "bottom": 0.12, "top": 0.92, "wspace": 0.26}
         roc, precision, error = figure.subplots(1, 3, gridspec_kw=margins)
-        for at, (key, curves) in enumerate(method.curves.items()):
-            color, dashes = SERIES[at % len(SERIES)], ("-", "--", ":")[at // len(SERIES) % 3]
-            roc.plot(*curves.roc, dashes, color=color, lw=1.2, label=key.replace("_", " "))
-            precision.step(*curves.precision_recall, dashes, where="post", color=color, lw=1.2)
-            error.plot(
-                *(axis[curves.error[0] <= 0.9] for axis in curves.error),
-                dashes,
-                color=color,
-                lw=1.2,
-            )
-        roc.set(title="ROC", xlabel="1 - specificity", ylabel="Sensitivity")
-        precision.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
-        precision.set_ylim(-0.03, 1.03)
-        error.set(title="Error without the least certain", xlabel="Reports removed", ylabel="Error")
+        roc.set(xlabel="1 - specificity", ylabel="Sensitivity")
+        precision.set(xlabel="Recall", ylabel="Precision", ylim=(-0.03, 1.03))
+        error.set(xlabel="Reports removed", ylabel="Error")
+        titles = "ROC", "Precision and recall", "Error without the least certain"
+        for axes, title in zip(figure.axes, titles, strict=True):
+            axes.set_title(title, y=1)  # finding their places would lay out every tick again
+            axes.xaxis.set_label_coords(0.5, -0.09)
+            axes.yaxis.set_label_coords(-0.17 if axes is error else -0.12, 0.5)
         for axis in (error.xaxis, error.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
-        figure.legend(loc="center left", bbox_to_anchor=(0.835, 0.5))
-        return inline_image(figure, dpi=110)
+
+        for method in methods:
+            if not method.curves:
+                yield ""
+                continue
+            for at, (key, curves) in enumerate(method.curves.items()):
+                color, dashes = SERIES[at % len(SERIES)], ("-", "--", ":")[at // len(SERIES) % 3]
+                roc.plot(*curves.roc, dashes, color=color, lw=1.2, label=key.replace("_", " "))
+                precision.step(*curves.precision_recall, dashes, where="post", color=color, lw=1.2)
+                removed, wrong = curves.error
+                shown = removed <= 0.9
+                error.plot(removed[shown], wrong[shown], dashes, color=color, lw=1.2)
+            legend = figure.legend(loc="center left", bbox_to_anchor=(0.835, 0.5))
+            error.relim()
+            yield inline_image(figure, dpi=110)
+            for drawn in (legend, *roc.lines, *precision.lines, *error.lines):
+                drawn.remove()
 
 
 def _learning(learning: Mapping[str, Mapping[int, float]], shipped: float) -> str:

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from wetread.reports.training import adapting, classifiers
 from wetread.reports.training.classifiers import SCORERS
-from wetread.reports.training.fitting import _best_strength, folds_of, groups_of
+from wetread.reports.training.fitting import _best_strength, _Problem, folds_of, groups_of
 from wetread.reports.training.ngrams import Counts
 
 DICE = np.random.default_rng(0)
@@ -58,6 +58,15 @@ def test_the_dual_regression_is_the_usual_one():
     assert ours == pytest.approx(theirs.decision_function(COUNTS), abs=0.05)
 
 
+@pytest.mark.parametrize("strength", [1e-4, 2.0, 1e4])
+def test_the_regression_on_a_few_reports_is_scikit_learns(strength):
+    ours = _Problem(COUNTS, np.zeros(60), PRESENT, np.arange(60) % 3).regression(strength)
+    theirs = LogisticRegression(C=1 / strength, solver="liblinear", tol=1e-9).fit(COUNTS, PRESENT)
+    assert SCORERS["logistic"](ours, COUNTS) == pytest.approx(
+        theirs.decision_function(COUNTS), rel=0.01, abs=1e-3
+    )
+
+
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
 def test_plain_arrays_score_as_the_perceptron_does():
     ours = expit(SCORERS["mlp"](classifiers.fit_mlp(COUNTS, PRESENT), COUNTS))
@@ -76,7 +85,8 @@ def test_without_an_offset_adapting_is_plain_logistic_regression():
 @pytest.mark.parametrize("strength", [0.1, 10])
 def test_few_reports_are_adapted_to_as_many_are(strength):
     offset = np.where(np.arange(60) % 3, 9.0, -9.0)  # sure, and often wrong
-    few = adapting.fit_offset_to_few(COUNTS.toarray(), PRESENT, strength, offset)
+    products = (COUNTS @ COUNTS.T).toarray()
+    few = adapting.shares_of_reports(products, PRESENT, strength, offset) @ COUNTS
     assert few == pytest.approx(adapting.fit_offset(COUNTS, PRESENT, strength, offset), abs=1e-3)
 
 

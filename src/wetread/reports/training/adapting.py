@@ -11,7 +11,8 @@ from wetread.reports.states import Floats
 from wetread.reports.training.classifiers import Arrays
 
 _FIRST_SCALE, _REFITS = 0.25, 4
-_FEW_REPORTS = 100
+FEW_REPORTS = 100
+"""Up to so many, `shares_of_reports` is the quicker way to fit a regression."""
 _MOST_STEPS = 100
 
 
@@ -20,13 +21,14 @@ def fit_adapted(
 ) -> Arrays:
     """A site differs from the rules in a few words. Refitting with each feature scaled by its
     last weight lets those few take the credit, which plain L2 would share among thousands."""
-    is_few = len(present) <= _FEW_REPORTS
+    is_few = len(present) <= FEW_REPORTS
     table: Any = features.toarray() if is_few else features
     scale = np.full(features.shape[1], _FIRST_SCALE)
     for _ in range(_REFITS):
         live, weights = np.flatnonzero(scale > 0.02), np.zeros(len(scale))
         if is_few:
-            fitted = fit_offset_to_few(table[:, live] * scale[live], present, strength, offset)
+            scaled = table[:, live] * scale[live]
+            fitted = shares_of_reports(scaled @ scaled.T, present, strength, offset) @ scaled
         else:
             scaled = table[:, live] @ sparse.diags_array(scale[live])
             fitted = fit_offset(scaled, present, strength, offset)
@@ -61,9 +63,12 @@ def fit_offset(
     return np.asarray(found.x)
 
 
-def fit_offset_to_few(features: Floats, present: Mask, strength: float, offset: Floats) -> Floats:
-    """The same weights by Newton's method on one number a report, which is quicker for a few."""
-    products, shares = features @ features.T, np.zeros(len(present))
+def shares_of_reports(products: Floats, present: Mask, strength: float, offset: Floats) -> Floats:
+    """The same regression, by Newton's method on one number a report.
+
+    `products` is `features @ features.T`, and the weights are `shares @ features`.
+    """
+    shares = np.zeros(len(present))
     penalty, sign = strength * np.eye(len(present)), np.where(present, -1, 1)
 
     def loss(shares: Floats) -> float:
@@ -80,4 +85,4 @@ def fit_offset_to_few(features: Floats, present: Mask, strength: float, offset: 
         shares, gain, lowest = shares + step, lowest - reached, reached
         if gain < 1e-7:
             break
-    return np.asarray(shares @ features)
+    return shares

@@ -16,7 +16,7 @@ from wetread.core.errors import InputError
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import PRESENT, UNLABELLED, Floats
 from wetread.reports.training import classifiers
-from wetread.reports.training.adapting import fit_adapted
+from wetread.reports.training.adapting import FEW_REPORTS, fit_adapted, shares_of_reports
 from wetread.reports.training.classifiers import SCORERS, Arrays, RadialSvm
 from wetread.reports.training.local import Encoded, LocalModel, Terms
 
@@ -163,9 +163,22 @@ class _Problem:
         return {**model, "calibration": np.array([1.0, 0.0]), "threshold": np.array(0.5)}
 
     @cached_property
+    def _products(self) -> Floats:
+        """Of each pair of reports' features. The 1 is the bias, which liblinear also treats so."""
+        return np.asarray((self.features @ self.features.T).toarray() + 1)
+
+    def regression(self, strength: float) -> Arrays:
+        """On a few reports, scikit-learn's checks take longer than the fit, so it is made here."""
+        if len(self.present) > FEW_REPORTS:
+            return classifiers.fit_logistic(self.features, self.present, strength)
+        shares = shares_of_reports(self._products, self.present, strength, self.offset)
+        weights, bias = shares @ self.features, shares.sum(keepdims=True)
+        return {"weights": weights, "bias": bias, "strength": np.array(strength)}
+
+    @cached_property
     def logistic(self) -> _Scored:
         def fit(strength: float, part: _Problem) -> Arrays:
-            return classifiers.fit_logistic(part.features, part.present, strength)
+            return part.regression(strength)
 
         held_out = cache(lambda strength: self._held_out("logistic", partial(fit, strength)))
 

@@ -233,7 +233,7 @@ def _summary(scores: dict[str, Scores]) -> dict[str, float]:
 
 def _shown(
     method: str, examples: Examples, predicted: Predicted, scores: dict[str, Scores], folded: bool
-) -> page.Method:
+) -> page.ScoredMethod:
     curves = {}
     for key, each, rows, at in _by_finding(examples, predicted):
         if each.has_both:
@@ -243,7 +243,7 @@ def _shown(
             error = each.error_without_uncertain(margin)
             curves[key] = page.Curves(each.roc(), each.precision_recall(), error)
     rows_of = {key: vars(each) for key, each in scores.items()}
-    return page.Method(method, folded, rows_of, _summary(scores), curves)
+    return page.ScoredMethod(method, folded, rows_of, _summary(scores), curves)
 
 
 def _write(
