@@ -27,11 +27,11 @@ from .workflows.mri.reference_features import train_thresholds as train_threshol
 from .workflows.mri.series import series as series
 from .workflows.mri.train_anatomy import train_anatomy as train_anatomy
 from .workflows.mri.train_lesions import train_lesions as train_lesions
-from .workflows.reports.evaluate import evaluate_labels as evaluate_labels
 from .workflows.reports.find import find as find
 from .workflows.reports.label import label as label
 from .workflows.reports.labeler import load_labeler as load_labeler
+from .workflows.reports.learning.evaluate import evaluate_labels as evaluate_labels
+from .workflows.reports.learning.train import train_labeler as train_labeler
 from .workflows.reports.prioritize import prioritize as prioritize
-from .workflows.reports.train import train_labeler as train_labeler
 
 __version__: str

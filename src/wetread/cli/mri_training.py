@@ -12,7 +12,7 @@ from wetread.cli.console import run
 from wetread.cli.options import FolderOption, OverwriteOption, ThresholdsOption
 
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto prefers CUDA.")]
-TableOutput = Annotated[
+OptionalTableOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write a table.")
 ]
 Results = Annotated[Path, typer.Argument(help="A folder with ID/result.json for each study.")]
@@ -94,7 +94,7 @@ def train_thresholds(
 def evaluate_features(
     results: Results,
     reference: Reference,
-    output: TableOutput = None,
+    output: OptionalTableOutput = None,
     thresholds: ThresholdsOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
@@ -111,7 +111,7 @@ def evaluate_features(
 def evaluate_masks(
     predicted: Annotated[Path, typer.Argument(help="A label image, or a folder of results.")],
     reference: Annotated[Path, typer.Argument(help="A label image, or a folder of ID.nii.gz.")],
-    output: TableOutput = None,
+    output: OptionalTableOutput = None,
     compare: Annotated[
         Literal["auto", "nuclei", "each", "any"],
         typer.Option(help="The eight nuclei, each label, or any label against none."),

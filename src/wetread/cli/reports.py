@@ -49,7 +49,7 @@ FirstPerPatient = Annotated[
 Patients = Annotated[bool, Option("--patients", help="Add the patient and the examination's date.")]
 OutputPatientColumn = Annotated[str | None, Option(help="The column that names the patient.")]
 DateColumn = Annotated[str | None, Option(help="The column of the examination's date.")]
-DateOrder = Annotated[
+DateOrderOption = Annotated[
     Literal["day-first", "month-first"] | None,
     Option(help="How to read 01/02/2024, if no other date shows it."),
 ]
@@ -102,7 +102,7 @@ def label(
     patients: Patients = False,
     patient_column: OutputPatientColumn = None,
     date_column: DateColumn = None,
-    date_order: DateOrder = None,
+    date_order: DateOrderOption = None,
     pseudonymize: Pseudonymize = None,
     keep_plain: KeepPlain = None,
     workers: Annotated[
@@ -141,7 +141,7 @@ def batch_label(
     patients: Patients = False,
     patient_column: OutputPatientColumn = None,
     date_column: DateColumn = None,
-    date_order: DateOrder = None,
+    date_order: DateOrderOption = None,
     pseudonymize: Pseudonymize = None,
     keep_plain: KeepPlain = None,
     overwrite: OverwriteOption = False,

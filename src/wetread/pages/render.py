@@ -4,7 +4,7 @@ import base64
 import hashlib
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from wetread import __version__
 from wetread.pages.details import details_in_words
@@ -13,8 +13,10 @@ from wetread.pages.wording import counted
 
 @cache
 def environment() -> Environment:
+    # An offline page holds its styles and its script, which the reading room serves as files.
+    folders = [PackageLoader("wetread.pages", name) for name in ("templates", "static")]
     templates = Environment(
-        loader=PackageLoader("wetread.pages"),
+        loader=ChoiceLoader(folders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -69,7 +69,7 @@ def page(room: Room, wanted: Filter) -> Page:
         return Page(entries, after, before if earlier else None, worklist.open_counts(db))
 
 
-def entry(room: Room, id: int, kind: worklist.Kind | None = None) -> Entry:
+def entry(room: Room, id: int, kind: worklist.ItemKind | None = None) -> Entry:
     with room.database.reading() as db:
         return entry_of(db, worklist.get(db, id, kind), history=True)
 
@@ -119,6 +119,6 @@ def job(room: Room, id: int) -> jobs.Job:
         return jobs.get(db, id)
 
 
-def latest_job(room: Room, kind: jobs.Kind) -> jobs.Job | None:
+def latest_job(room: Room, kind: jobs.JobKind) -> jobs.Job | None:
     with room.database.reading() as db:
         return jobs.latest(db, kind)

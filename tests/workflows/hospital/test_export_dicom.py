@@ -18,7 +18,7 @@ from wetread.core.errors import InputError
 from wetread.core.images import Grid, Image, LabelMap, transform_points
 from wetread.core.sequences import Sequence
 from wetread.formats.dicom.marks import Marks, read_sources
-from wetread.formats.dicom.segmentation import Segment, segmentation
+from wetread.formats.dicom.segmentation import MaskSegment, segmentation
 from wetread.formats.template import read_template
 from wetread.mri.geometry import resample
 from wetread.pages.key_images import SIGNAL_COLOURS
@@ -63,7 +63,7 @@ def test_a_segment_lies_on_its_own_source_pixel(tmp_path_factory, angles, handed
     with open_study(folder) as opened:
         image = opened.study.images["t1"]
     labels = LabelMap((image.data > 0.5).astype(int), image.grid)
-    segments = [Segment(1, "increased signal", (255, 0, 0))]
+    segments = [MaskSegment(1, "increased signal", (255, 0, 0))]
     seg = segmentation(labels, segments, read_sources(files), Marks("key"), 1, "test")
     expected = transform_points(grid.affine, [2, 7, 1]) * [-1, -1, 1]
     np.testing.assert_allclose(marked_points(seg, 1), [expected], atol=0.01)
@@ -81,7 +81,10 @@ def test_a_segmentation_is_lossy_if_any_source_is(tmp_path, middle, expected):
     source = pydicom.dcmread(files[1])
     source.LossyImageCompression, source.LossyImageCompressionMethod = middle, "ISO_10918_1"
     source.save_as(files[1])
-    labels, segments = LabelMap(image.data.astype(int), image.grid), [Segment(1, "a", (255, 0, 0))]
+    labels, segments = (
+        LabelMap(image.data.astype(int), image.grid),
+        [MaskSegment(1, "a", (255, 0, 0))],
+    )
     seg = segmentation(labels, segments, read_sources(files), Marks("key"), 1, "test")
     assert seg.LossyImageCompression == expected
     assert ("LossyImageCompressionMethod" in seg) == (expected == "01")

@@ -22,7 +22,7 @@ from wetread.core.images import Grid, Image, LabelMap
 from wetread.core.sequences import Sequence
 from wetread.formats.dicom import web as dicomweb
 from wetread.formats.dicom.marks import Marks, read_sources
-from wetread.formats.dicom.segmentation import Segment, segmentation
+from wetread.formats.dicom.segmentation import MaskSegment, segmentation
 from wetread.workflows.hospital.pacs import pull, push
 from wetread.workflows.mri.series import series
 
@@ -49,7 +49,7 @@ def study(tmp_path_factory):
     for name in "ab":
         write_series(IMAGE, Sequence.T1, folder / name, study=name, AccessionNumber="TWICE")
     labels = LabelMap((IMAGE.data > 50).astype(int), IMAGE.grid)
-    segments = [Segment(1, "increased signal", (255, 0, 0))]
+    segments = [MaskSegment(1, "increased signal", (255, 0, 0))]
     result = segmentation(labels, segments, read_sources(written[0]), Marks("key"), 1, "test")
     result.save_as(folder / "result.dcm")
     return folder

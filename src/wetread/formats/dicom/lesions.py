@@ -16,7 +16,7 @@ from wetread.formats.dicom.segmentation import (
     LESION_CODE,
     NUCLEUS_CODES,
     SIDE_CODES,
-    Segment,
+    MaskSegment,
     segment_reference,
     segmentation,
 )
@@ -47,7 +47,7 @@ def lesion_segmentation(
     """`numbers` holds each lesion under its number. None if it is empty."""
     capped = np.minimum(numbers.data, _OWN_SEGMENTS + 1)
     segments = [
-        Segment(
+        MaskSegment(
             n, f"lesion {n}" if n <= _OWN_SEGMENTS else "smaller lesions", _COLOUR, is_lesion=True
         )
         for n in np.unique(capped[capped > 0]).tolist()

@@ -29,7 +29,7 @@ Colour = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Segment:
+class MaskSegment:
     value: int
     """In the label map."""
     label: str
@@ -39,14 +39,14 @@ class Segment:
     is_lesion: bool = False
 
 
-def _kind(segment: Segment) -> Code:
+def _kind(segment: MaskSegment) -> Code:
     if segment.region:
         return NUCLEUS_CODES[segment.region.nucleus]
     way = segment.label.split()[0]
     return LESION_CODE if segment.is_lesion else own_code(f"{way}_signal", f"{way} signal")
 
 
-def _description(number: int, segment: Segment, marks: Marks) -> hd.seg.SegmentDescription:
+def _description(number: int, segment: MaskSegment, marks: Marks) -> hd.seg.SegmentDescription:
     region = segment.region
     described = hd.seg.SegmentDescription(
         segment_number=number,
@@ -105,7 +105,7 @@ def _sources_beside(
 
 def segmentation(
     labels: LabelMap,
-    segments: Sequence[Segment],
+    segments: Sequence[MaskSegment],
     sources: Sequence[Dataset],
     marks: Marks,
     number: int,

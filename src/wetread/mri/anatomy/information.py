@@ -57,7 +57,7 @@ def _interpolate(voxels: Floats, indices: Floats) -> tuple[Floats, Floats, Mask]
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class FixedPoints:
     """Random points of the fixed scan, and the bin of its intensity at each."""
 
     points: Floats
@@ -65,7 +65,7 @@ class Samples:
     bins: Floats
 
 
-def sample(fixed: Image, within: Mask) -> Samples:
+def sample(fixed: Image, within: Mask) -> FixedPoints:
     """Points fall between voxels, or a scan on the same grid would seem to fit where it lies."""
     rng, voxels = np.random.default_rng(0), np.flatnonzero(within)
     chosen = np.sort(rng.permutation(voxels)[:_SAMPLES])
@@ -73,7 +73,7 @@ def sample(fixed: Image, within: Mask) -> Samples:
     values, _, scanned = _interpolate(fixed.data, indices)
     bins = np.floor(values[scanned] * (_BINS - 0.01) / fixed.data.max())
     points = transform_points(fixed.grid.affine, indices.T[scanned])
-    return Samples(np.ascontiguousarray(points.T, np.float32), bins.astype(np.float32))
+    return FixedPoints(np.ascontiguousarray(points.T, np.float32), bins.astype(np.float32))
 
 
 def _motion(step: Floats) -> Floats:
@@ -82,12 +82,12 @@ def _motion(step: Floats) -> Floats:
 
 
 class Comparison:
-    """Samples of one scan against another scan, which is zero where it has no data.
+    """FixedPoints of one scan against another scan, which is zero where it has no data.
 
     Each transform goes from the samples' world, whose origin is in the brain, to the other scan's.
     """
 
-    def __init__(self, fixed: Samples, moving: Image) -> None:
+    def __init__(self, fixed: FixedPoints, moving: Image) -> None:
         self._fixed, self._grid = fixed, moving.grid
         self._levels = moving.data * np.float32((_LEVELS - 0.01) / max(moving.data.max(), 1e-9))
 

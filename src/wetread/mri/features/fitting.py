@@ -10,7 +10,7 @@ from wetread.core.signal import Measurements, Signal
 from wetread.mri.features.extract import ThresholdedSignal
 from wetread.mri.features.thresholds import Thresholds
 
-Case = tuple[Measurements, Mapping[str, FeatureValue]]
+ReadCase = tuple[Measurements, Mapping[str, FeatureValue]]
 """What was measured, and the features that a reader saw."""
 
 _PERCENTAGES = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 4.5, 6.0, 8.0, 11.0, 15.0, 20.0)
@@ -20,7 +20,7 @@ _RATIOS = {
 }
 
 
-def agreements(case: Case, thresholds: Thresholds) -> list[bool]:
+def agreements(case: ReadCase, thresholds: Thresholds) -> list[bool]:
     """For each imaging feature that both know, whether they agree."""
     measurements, reference = case
     found = ThresholdedSignal(measurements, thresholds).features().values
@@ -33,7 +33,7 @@ def _best(current: float, candidates: Iterable[float], score: Callable[[float], 
 
 
 def _fit_percent(
-    cases: Sequence[Case], now: Thresholds, signal: Signal, nucleus: str
+    cases: Sequence[ReadCase], now: Thresholds, signal: Signal, nucleus: str
 ) -> Thresholds:
     def at(value: float) -> Thresholds:
         return replace(
@@ -56,7 +56,7 @@ def _fit_percent(
     return at(_best(now.percent[signal][nucleus], _PERCENTAGES, scores.__getitem__))
 
 
-def _fit_ratio(cases: Sequence[Case], now: Thresholds, name: str) -> Thresholds:
+def _fit_ratio(cases: Sequence[ReadCase], now: Thresholds, name: str) -> Thresholds:
     def at(value: float) -> Thresholds:
         return replace(now, **{name: value})  # type: ignore[arg-type]
 
@@ -66,7 +66,7 @@ def _fit_ratio(cases: Sequence[Case], now: Thresholds, name: str) -> Thresholds:
     return at(_best(getattr(now, name), _RATIOS[name], score))
 
 
-def fit_thresholds(cases: Sequence[Case], start: Thresholds) -> Thresholds:
+def fit_thresholds(cases: Sequence[ReadCase], start: Thresholds) -> Thresholds:
     """One threshold at a time, until none moves."""
     fitted = start
     while True:

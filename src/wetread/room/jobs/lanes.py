@@ -123,7 +123,7 @@ def working(room: Room, quiet_seconds: float) -> Iterator[dict[str, Lane]]:
         lock.release()
 
 
-def queue(room: Room, kind: jobs.Kind) -> jobs.Job:
+def queue(room: Room, kind: jobs.JobKind) -> jobs.Job:
     """The demo or a retraining. Asking twice starts one."""
     with room.database.writing() as db:
         return next(iter(jobs.pending(db, [kind])), None) or jobs.enqueue(db, kind)

@@ -56,7 +56,7 @@ def _scores(found: int, missed: int, false: int) -> dict[str, Any]:
 
 
 def run_retraining(room: Room, job: jobs.Job, progress: Progress) -> str:
-    from wetread.workflows.reports.train import train_labeler
+    from wetread.workflows.reports.learning.train import train_labeler
 
     training, held = split(reviewed(room))
     if len(training) < FEWEST_TRAINING or len(held) < FEWEST_HELD_OUT:

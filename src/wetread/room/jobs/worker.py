@@ -15,7 +15,7 @@ from wetread.room.room import Options, Room
 from wetread.room.store import cases, jobs
 
 # Each lane has a worker, so that a critical report never waits behind studies or a training.
-LANES: dict[str, tuple[jobs.Kind, ...]] = {
+LANES: dict[str, tuple[jobs.JobKind, ...]] = {
     "studies": ("diagnose", "changes", "demo"),
     "imports": ("import",),
     "labelers": ("retrain", "preview", "relabel"),
@@ -43,7 +43,7 @@ def end(room: Room, job: jobs.Job) -> None:
         discard_upload(room, job)
 
 
-def _runner(kind: jobs.Kind) -> Callable[[Room, jobs.Job, Progress], str]:
+def _runner(kind: jobs.JobKind) -> Callable[[Room, jobs.Job, Progress], str]:
     module, function = _RUNNERS[kind]
     return getattr(import_module(f"wetread.room.{module}"), function)  # type: ignore[no-any-return]
 

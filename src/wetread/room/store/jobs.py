@@ -9,7 +9,7 @@ from typing import Literal
 from wetread.core.errors import InputError
 from wetread.room.store.database import MissingError
 
-Kind = Literal["diagnose", "changes", "demo", "import", "retrain", "preview", "relabel"]
+JobKind = Literal["diagnose", "changes", "demo", "import", "retrain", "preview", "relabel"]
 MOST_QUEUED = 10_000
 _PENDING = "state IN ('queued', 'running')"
 # The subject of a comparison starts with the number of the earlier case.
@@ -23,7 +23,7 @@ class QueueFullError(InputError):
 @dataclass(frozen=True)
 class Job:
     id: int
-    kind: Kind
+    kind: JobKind
     item: int | None
     subject: str
     state: Literal["queued", "running", "done", "failed"]
@@ -44,12 +44,12 @@ def _select(db: Connection, clause: str, *values: object) -> list[Job]:
     return [Job(*row) for row in db.execute(f"SELECT * FROM jobs WHERE {clause}", values)]
 
 
-def _among(kinds: Sequence[Kind]) -> str:
+def _among(kinds: Sequence[JobKind]) -> str:
     return f"kind IN ({', '.join('?' * len(kinds))})"
 
 
 def enqueue(
-    db: Connection, kind: Kind, item: int | None = None, subject: str = "", delay: float = 0
+    db: Connection, kind: JobKind, item: int | None = None, subject: str = "", delay: float = 0
 ) -> Job:
     """If the same job is still queued, only its time moves."""
     same = "kind = ? AND item IS ? AND subject = ? AND state = 'queued'"
@@ -68,7 +68,7 @@ def get(db: Connection, id: int) -> Job:
     return found[0]
 
 
-def latest(db: Connection, kind: Kind, item: int | None = None) -> Job | None:
+def latest(db: Connection, kind: JobKind, item: int | None = None) -> Job | None:
     found = _select(db, "kind = ? AND item IS ? ORDER BY id DESC LIMIT 1", kind, item)
     return found[0] if found else None
 
@@ -78,23 +78,23 @@ def latest_comparison(db: Connection, later: int, earlier: int) -> Job | None:
     return found[0] if found else None
 
 
-def pending(db: Connection, kinds: Sequence[Kind]) -> list[Job]:
+def pending(db: Connection, kinds: Sequence[JobKind]) -> list[Job]:
     return _select(db, f"{_PENDING} AND {_among(kinds)} ORDER BY id", *kinds)
 
 
-def failed(db: Connection, kind: Kind) -> list[Job]:
+def failed(db: Connection, kind: JobKind) -> list[Job]:
     return _select(db, "state = 'failed' AND kind = ? ORDER BY id", kind)
 
 
-def forget_failed(db: Connection, kind: Kind) -> None:
+def forget_failed(db: Connection, kind: JobKind) -> None:
     db.execute("DELETE FROM jobs WHERE state = 'failed' AND kind = ?", [kind])
 
 
-def running(db: Connection, kinds: Sequence[Kind]) -> list[Job]:
+def running(db: Connection, kinds: Sequence[JobKind]) -> list[Job]:
     return _select(db, f"state = 'running' AND {_among(kinds)}", *kinds)
 
 
-def next_due(db: Connection, kinds: Sequence[Kind], within: float = 0) -> Job | None:
+def next_due(db: Connection, kinds: Sequence[JobKind], within: float = 0) -> Job | None:
     clause = f"state = 'queued' AND due <= ? AND {_among(kinds)} ORDER BY due LIMIT 1"
     found = _select(db, clause, time.time() + within, *kinds)
     return found[0] if found else None

@@ -22,7 +22,7 @@ PRIORITIES = (
     Priority.NORMAL,
     OTHER,
 )
-Kind = Literal["report", "case"]
+ItemKind = Literal["report", "case"]
 _BAND = 1 << 56
 _OPEN_END, _END = len(PRIORITIES) * _BAND, (len(PRIORITIES) + 1) * _BAND
 _MOST_TERMS = 12
@@ -35,7 +35,7 @@ _HAS_DETAIL = (
 @dataclass(frozen=True)
 class Item:
     id: int
-    kind: Kind
+    kind: ItemKind
     name: str
     priority: str = UNRANKED
     reason: str = ""
@@ -138,7 +138,7 @@ def update(
     return item
 
 
-def get(db: Connection, id: int, kind: Kind | None = None) -> Item:
+def get(db: Connection, id: int, kind: ItemKind | None = None) -> Item:
     row = db.execute(f"SELECT {_COLUMNS} FROM items WHERE id = ?", [id]).fetchone()
     if row is None or kind not in (None, row["kind"]):
         raise MissingError(f"There is no {kind or 'item'} {id}. It may have been deleted.")

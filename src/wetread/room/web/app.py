@@ -65,7 +65,7 @@ def create_app(room: Room, lanes: Mapping[str, Lane], access: Access) -> FastAPI
         app.include_router(module.router, prefix="/api")
     app.include_router(screens.router, include_in_schema=False)
     # The second folder has the styles and the viewer that the offline pages share.
-    folders = [("wetread.room.web", "static"), ("wetread.pages", "templates")]
+    folders = [("wetread.room.web", "static"), ("wetread.pages", "static")]
     app.mount("/static", StaticFiles(packages=[*folders]))
     for kind in (InputError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)

@@ -73,7 +73,7 @@ async def _filter(
 
 
 TheRoom = Annotated[Room, Depends(_room)]
-Reader = Annotated[str, Depends(reader_of)]
+ReaderName = Annotated[str, Depends(reader_of)]
 Viewer = Annotated[str, Depends(_viewer)]
 Wanted = Annotated[Filter, Depends(_filter)]
 

@@ -19,7 +19,7 @@ from wetread.room.details import offered_filters
 from wetread.room.jobs import adoption, imports, retraining
 from wetread.room.store.database import MissingError
 from wetread.room.web.api.cases import PAGE_CASES, Group
-from wetread.room.web.parameters import Count, Id, Name, Reader, TheRoom, Viewer, Wanted
+from wetread.room.web.parameters import Count, Id, Name, ReaderName, TheRoom, Viewer, Wanted
 from wetread.room.web.templating import show
 from wetread.workflows.differential.rank import assess
 from wetread.workflows.differential.words import read_case
@@ -77,7 +77,7 @@ def show_worklist(
 
 @router.get("/cases")
 def show_cases(
-    request: Request, room: TheRoom, reader: Reader, viewer: Viewer, before: Count | None = None
+    request: Request, room: TheRoom, reader: ReaderName, viewer: Viewer, before: Count | None = None
 ) -> Response:
     found = cases.newest(room, viewer, before, PAGE_CASES + 1)
     return show(
@@ -92,7 +92,9 @@ def show_cases(
 
 
 @router.get("/cases/{id}")
-def show_case(request: Request, room: TheRoom, reader: Reader, viewer: Viewer, id: Id) -> Response:
+def show_case(
+    request: Request, room: TheRoom, reader: ReaderName, viewer: Viewer, id: Id
+) -> Response:
     case = cases.view(room, id, viewer)
     needs_images = case.diagnosed and "x-live" not in request.headers
     return show(
@@ -167,7 +169,7 @@ def show_differential(
 
 @router.get("/review")
 def show_review(
-    request: Request, room: TheRoom, reader: Reader, skip: Count = 0, id: Count = 0
+    request: Request, room: TheRoom, reader: ReaderName, skip: Count = 0, id: Count = 0
 ) -> Response:
     desk = review.desk(room, reader, skip, id)
     return show(request, "reports/review.html", desk=desk, skip=skip, reader=reader)

@@ -20,7 +20,7 @@ from wetread.formats.dicom.key_images import key_images
 from wetread.formats.dicom.lesions import lesion_segmentation
 from wetread.formats.dicom.marks import NOTICE, Marks, read_sources
 from wetread.formats.dicom.report import Conclusions, structured_report
-from wetread.formats.dicom.segmentation import Segment, segmentation
+from wetread.formats.dicom.segmentation import MaskSegment, segmentation
 from wetread.formats.files import atomic_folder, check_folder
 from wetread.formats.nifti import open_nifti
 from wetread.pages.key_images import NUCLEUS_COLOURS, SIGNAL_COLOURS, key_image
@@ -148,9 +148,9 @@ def _sources(study: Path, series: Series) -> list[Dataset]:
     return sources
 
 
-def _signal_segments(layer: _Layer) -> list[Segment]:
+def _signal_segments(layer: _Layer) -> list[MaskSegment]:
     return [
-        Segment(way, f"{way.name.lower()} {layer.sequence.label} signal", colour)
+        MaskSegment(way, f"{way.name.lower()} {layer.sequence.label} signal", colour)
         for way, colour in SIGNAL_COLOURS.items()
         if (layer.abnormal.data == way).any()
     ]
@@ -162,7 +162,7 @@ def _objects(
     """By file name. All but the abnormal signal lie on the first layer, which gave the anatomy."""
     reference = layers[0]
     sources = _sources(study, reference.series)
-    segments = [Segment(r, r.label, NUCLEUS_COLOURS[r.nucleus], r) for r in Region]
+    segments = [MaskSegment(r, r.label, NUCLEUS_COLOURS[r.nucleus], r) for r in Region]
     regions = open_nifti(result / reference.sequence / REGIONS_NAME).labels()
     nuclei = segmentation(regions, segments, sources, marks, _NUCLEI, "nuclei")
     objects: dict[str, Dataset] = {"nuclei": nuclei}

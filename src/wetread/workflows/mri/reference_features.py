@@ -10,7 +10,7 @@ from wetread.core.features import CLEAR_SIGNAL, IMAGING_STATES, FeatureValue, pa
 from wetread.formats.files import write_bytes
 from wetread.formats.tables.writing import check_output, write_table
 from wetread.mri.features.extract import ThresholdedSignal
-from wetread.mri.features.fitting import Case, fit_thresholds
+from wetread.mri.features.fitting import ReadCase, fit_thresholds
 from wetread.mri.features.thresholds import Thresholds
 from wetread.workflows.differential.case_tables import CaseTable
 from wetread.workflows.mri.models import load_thresholds
@@ -38,7 +38,7 @@ class FittedThresholds(NamedTuple):
     after: FeatureScore
 
 
-def _read_cases(results: str | Path, reference: str | Path) -> list[tuple[Case, Thresholds]]:
+def _read_cases(results: str | Path, reference: str | Path) -> list[tuple[ReadCase, Thresholds]]:
     table = CaseTable.read(reference, IMAGING_STATES)
     features = [feature for feature in IMAGING_STATES if feature in table.columns]
     if not features or table.id_column is None:
@@ -46,7 +46,7 @@ def _read_cases(results: str | Path, reference: str | Path) -> list[tuple[Case, 
             f"{reference}: needs an id column and some of {', '.join(IMAGING_STATES)}."
         )
     seen = {name: table.parsed(name, partial(parse_value, name)) for name in features}
-    cases: list[tuple[Case, Thresholds]] = []
+    cases: list[tuple[ReadCase, Thresholds]] = []
     for name, row in table.positions().items():
         measurements, used = read_result(Path(results) / name / RESULT_NAME)
         cases.append(((measurements, {name: seen[name][row] for name in features}), used))
@@ -57,7 +57,7 @@ def _share(hits: list[bool]) -> float | None:
     return round(sum(hits) / len(hits), 4) if hits else None
 
 
-def score_features(cases: Iterable[tuple[Case, Thresholds]]) -> list[FeatureScore]:
+def score_features(cases: Iterable[tuple[ReadCase, Thresholds]]) -> list[FeatureScore]:
     """One score for each imaging feature, then one for all together."""
     calls: dict[str, list[tuple[FeatureValue, FeatureValue, bool]]] = {
         f: [] for f in IMAGING_STATES

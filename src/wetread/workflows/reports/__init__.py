@@ -1,1 +1,1 @@
-"""Jobs on report text: label, search and prioritize, and train and score the labeler."""
+"""Jobs on report text: label, search and prioritize."""

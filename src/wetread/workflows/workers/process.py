@@ -10,15 +10,15 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 import psutil
 
 from wetread.core.host.process import silence_libraries
 from wetread.formats.scratch import discard, scratch_folder
+from wetread.workflows.workers.failures import Result
 
-Result = TypeVar("Result")
 _NICENESS = 10
 
 

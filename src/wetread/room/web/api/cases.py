@@ -17,7 +17,7 @@ from wetread.room.web.parameters import (
     Count,
     Id,
     Name,
-    Reader,
+    ReaderName,
     TheRoom,
     Typed,
     Viewer,
@@ -151,7 +151,7 @@ def undo_corrections(room: TheRoom, reader: Viewer, id: Id) -> dict[str, Any]:
 
 
 @router.post("/cases/{id}/readings", status_code=201)
-def add_reading(room: TheRoom, reader: Reader, id: Id, new: NewReading) -> dict[str, Any]:
+def add_reading(room: TheRoom, reader: ReaderName, id: Id, new: NewReading) -> dict[str, Any]:
     case_changes.add_reading(room, id, reader, new.group or "", new.diagnoses, new.keep_group)
     return get_case(room, reader, id)
 

@@ -19,7 +19,7 @@ from wetread.room.web.parameters import (
     Count,
     Id,
     Name,
-    Reader,
+    ReaderName,
     TheRoom,
     Wanted,
     moment,
@@ -143,7 +143,7 @@ def get_worklist(room: TheRoom, wanted: Wanted) -> dict[str, Any]:
 
 @router.put("/worklist/{id}/acknowledgement", status_code=204)
 def acknowledge(
-    response: Response, room: TheRoom, reader: Reader, id: Id, seen: Seen | None = None
+    response: Response, room: TheRoom, reader: ReaderName, id: Id, seen: Seen | None = None
 ) -> None:
     """With `revision`, it is refused if the item has changed since.
 
@@ -162,7 +162,7 @@ def reopen(
 
 
 @router.get("/review")
-def next_to_review(room: TheRoom, reader: Reader, skip: Count = 0) -> dict[str, Any]:
+def next_to_review(room: TheRoom, reader: ReaderName, skip: Count = 0) -> dict[str, Any]:
     """The report that the model is least sure of."""
     desk = review.desk(room, reader, skip)
     report = desk.entry and {**_described(desk.entry), "text": desk.entry.item.text}
@@ -171,14 +171,14 @@ def next_to_review(room: TheRoom, reader: Reader, skip: Count = 0) -> dict[str, 
 
 
 @router.put("/reports/{id}/review", status_code=204)
-def review_report(room: TheRoom, reader: Reader, id: Id, verdict: Verdict) -> None:
+def review_report(room: TheRoom, reader: ReaderName, id: Id, verdict: Verdict) -> None:
     """Findings that are left out are confirmed as they stand."""
     seen = verdict.revision, verdict.reviewed, verdict.follows
     review.review(room, id, reader, verdict.findings, *seen)
 
 
 @router.delete("/reports/{id}/review", status_code=204)
-def withdraw_review(room: TheRoom, reader: Reader, id: Id, latest: Count | None = None) -> None:
+def withdraw_review(room: TheRoom, reader: ReaderName, id: Id, latest: Count | None = None) -> None:
     """The reader's own. With `latest`, only if that review is still the latest."""
     review.withdraw(room, id, reader, latest)
 

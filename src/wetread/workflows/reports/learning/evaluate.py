@@ -33,7 +33,7 @@ from wetread.reports.training.validation import (
     trials_of,
 )
 from wetread.workflows.reports.inputs import Cohort
-from wetread.workflows.reports.references import (
+from wetread.workflows.reports.learning.references import (
     OwnFindings,
     labelled_inputs,
     own_terms,

@@ -125,4 +125,4 @@ def test_a_capped_server_refuses_and_goes_on(serve, tmp_path, monkeypatch, wait_
     ],
 )
 def test_the_guide_states_the_limits(limit):
-    assert limit in (Path(__file__).parents[3] / "docs" / "web.md").read_text("utf-8")
+    assert limit in (Path(__file__).parents[4] / "docs" / "web.md").read_text("utf-8")

@@ -14,7 +14,7 @@ from wetread.reports.states import PRESENT, UNLABELLED
 from wetread.reports.training.fitting import METHODS, train
 from wetread.reports.training.model_file import model_bytes
 from wetread.workflows.reports.inputs import Cohort
-from wetread.workflows.reports.references import (
+from wetread.workflows.reports.learning.references import (
     OwnFindings,
     labelled_inputs,
     own_terms,
