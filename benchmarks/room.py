@@ -22,17 +22,17 @@ def client(url):
 
 
 @contextmanager
-def server(folder):
-    """Its process, a client and its MLLP port, once it has served a first page."""
-    line = [*WETREAD, "serve", "--data", folder, "--port", "0", "--mllp-port", "0"]
+def server(folder, listener="mllp"):
+    """Its process, a client and its listener's port, once it has served a first page."""
+    line = [*WETREAD, "serve", "--data", folder, "--port", "0", f"--{listener}-port", "0"]
     with psutil.Popen(line, stdout=subprocess.PIPE, text=True) as process:
         try:
-            _, mllp, web = (process.stdout.readline() for _ in range(3))
+            _, listening, web = (process.stdout.readline() for _ in range(3))
             if not web:
                 raise RuntimeError("the server did not start")
             with client(re.search(r"http://\S+", web)[0]) as http:
                 http.get("/worklist")
-                yield process, http, int(mllp.rpartition(":")[2])
+                yield process, http, int(listening.rpartition(":")[2])
         finally:
             if process.poll() is None:
                 process.terminate()

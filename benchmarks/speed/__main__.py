@@ -1,7 +1,7 @@
 """Time every feature through the command line, the API and the web app, as one Markdown table.
 
     python -m benchmarks.speed DATA [--size SIZE ...] [--only FEATURE ...] [--quick]
-        [--earlier SRC] [--peer PYTHON]
+        [--targets] [--earlier SRC] [--peer PYTHON]
 
 Command  The whole process, start-up included. Rows with a target are the median of three or more.
 API      The first call of wetread.FUNCTION in a fresh process, once its module is imported. Loading
@@ -12,7 +12,7 @@ MB       The peak of resident memory summed over all processes, so shared librar
 
 Processor seconds are in brackets. They and memory are sampled, so may fall a little short;
 a PACS's own work is not counted.
-A blank cell is an interface that lacks the feature, or one that --quick leaves out.
+A blank cell is an interface that lacks the feature, or one that --quick or --targets leaves out.
 `push` and `pull` need Orthanc with its DICOMweb plugin. All sizes need 8 GB of memory.
 The exit status is 1 if a row failed; a missed target is only shown.
 """
@@ -23,6 +23,7 @@ import random
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +33,8 @@ from benchmarks.speed.timing import Usage
 
 SIZES = ("small", "usual", "large")
 INTERFACES = {"command": "Command", "api": "API", "web": "Web"}
+FAST = "times as fast"
+"""Targets in this unit are lower bounds, and the others upper bounds."""
 
 
 def print_row(name, size, cells=("",) * 6, note=""):
@@ -43,11 +46,11 @@ def figure(seconds):
     return f"{seconds:.{3 if seconds < 0.1 else 2 if seconds < 10 else 1}f}"
 
 
-def run_row(feature, value, inputs):
-    """Print it, and return each interface's usage, or "failed"."""
+def run_row(feature, value, interfaces, inputs):
+    """Print it, and return the usage of each of these interfaces, or "failed"."""
     outcomes, cells, notes = {}, [], []
     for interface, title in INTERFACES.items():
-        run = getattr(feature, interface)
+        run = getattr(feature, interface) if interface in interfaces else None
         try:
             outcome = run(inputs, value) if run else ""
         except Exception as error:
@@ -68,8 +71,8 @@ def run_row(feature, value, inputs):
     return outcomes
 
 
-def print_targets(outcomes):
-    usages = {key: outcome for key, outcome in outcomes.items() if isinstance(outcome, Usage)}
+def targets(usages):
+    """Each one's name, its measure of the usages by feature, size and interface, and its bounds."""
 
     def seconds(name, value="", interface="command"):
         return usages[name, value, interface].seconds
@@ -90,13 +93,12 @@ def print_targets(outcomes):
     def dicom():
         return seconds("diagnose, DICOM", SIX)
 
-    # Times as fast are lower bounds, and the others upper bounds.
-    fast, earlier = "times as fast", "the earlier release"
-    targets = [
+    earlier = "the earlier release"
+    return [
         ("six sequences with the page", study, "s", [10, 5]),
         ("its memory", lambda: usages["diagnose", SIX, "command"].megabytes / 1024, "GB", [1.5]),
-        ("against the paper's route", paper, fast, [25]),
-        ("against 0.2.0", faster(earlier, "diagnose", SIX), fast, [1.2, 2]),
+        ("against the paper's route", paper, FAST, [25]),
+        ("against 0.2.0", faster(earlier, "diagnose", SIX), FAST, [1.2, 2]),
         ("a pair of studies", lambda: seconds("changes", SIX) / study(), "times one study", [2]),
         ("each study of the demo", lambda: seconds("demo") / 2 / study(), "times one study", [1.3]),
         ("from DICOM", lambda: dicom() - study(), "s more", [3]),
@@ -105,23 +107,35 @@ def print_targets(outcomes):
         (
             "100,000 reports against scikit-learn",
             faster("scikit-learn", "label", 100_000, "api"),
-            fast,
+            FAST,
             [1, 2],
         ),
         ("their import on the web", on_the_web("label", 100_000), "times the command", [3]),
         ("evaluating 50 reports", lambda: seconds("evaluate labels", 50), "s", [3]),
-        ("that against 0.2.0", faster(earlier, "evaluate labels", 50), fast, [5]),
+        ("that against 0.2.0", faster(earlier, "evaluate labels", 50), FAST, [5]),
         ("--help", lambda: seconds("--help"), "s", [0.3]),
         ("one report", lambda: seconds("label, one report"), "s", [1]),
     ]
-    for name, measure, unit, bounds in targets:
+
+
+def behind_targets():
+    """The feature, size and interface of each timing that a target needs."""
+    looked_up = defaultdict(lambda: Usage(seconds=1))
+    for _, measure, _, _ in targets(looked_up):
+        measure()
+    return set(looked_up)
+
+
+def print_targets(outcomes):
+    usages = {key: outcome for key, outcome in outcomes.items() if isinstance(outcome, Usage)}
+    for name, measure, unit, bounds in targets(usages):
         value = None
         with suppress(KeyError):
             value = measure()
         for bound in bounds:
             verdict = "not measured"
             if value is not None:
-                is_met = value >= bound if unit == fast else value <= bound
+                is_met = value >= bound if unit == FAST else value <= bound
                 verdict = f"{'met' if is_met else 'MISSED'}: {value:.2f} {unit}"
             print_row(f"target: {name}", f"{bound} {unit}", note=verdict)
 
@@ -130,6 +144,22 @@ def is_named(feature, names):
     """`train` names each training, and `label` also its peer."""
     name = feature.name.removeprefix("peer for ").lstrip("-").lower()
     return any(f"{name} ".startswith((f"{each} ", f"{each},")) for each in map(str.lower, names))
+
+
+def rows(features, asked):
+    """The feature, the size's value and the interfaces of each row that was asked for."""
+    needed = behind_targets()
+    for feature in features:
+        if asked.only and not is_named(feature, asked.only):
+            continue
+        for value, size in feature.sizes.items():
+            interfaces = set(INTERFACES)
+            if asked.quick and feature.command:
+                interfaces.remove("api")
+            if asked.targets:
+                interfaces = {each for each in interfaces if (feature.name, value, each) in needed}
+            if interfaces and size in ("any", *asked.size):
+                yield feature, value, interfaces
 
 
 def main():
@@ -142,14 +172,13 @@ def main():
         "--only", nargs="+", metavar="FEATURE", help="as in: help train 'room MLLP'"
     )
     parser.add_argument("--quick", action="store_true", help="one run, and no API beside a command")
+    parser.add_argument("--targets", action="store_true", help="only what a target needs")
     parser.add_argument("--earlier", type=os.path.abspath, help="the src folder of release 0.2.0")
     parser.add_argument("--peer", type=os.path.abspath, help="a Python that has antspyx")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="new by default")
     asked = parser.parse_args()
     features = FEATURES + (WITH_EARLIER if asked.earlier else [])
     features += WITH_ANTSPYX if asked.peer else []
-    if asked.quick:
-        features = [each._replace(api=None) if each.command else each for each in features]
     if unknown := [n for n in asked.only or () if not any(is_named(f, [n]) for f in features)]:
         parser.error(f"there is no feature {', '.join(unknown)}")
     if not (asked.data / "studies" / SIX).is_dir():
@@ -164,12 +193,8 @@ def main():
         peers, repeats = (asked.peer, asked.earlier), 1 if asked.quick else 3
         inputs = Inputs(asked.data.resolve(), Path(folder), asked.seed, *peers, repeats)
         with inputs.servers:
-            for feature in features:
-                for value, size in feature.sizes.items():
-                    if size in ("any", *asked.size) and (
-                        not asked.only or is_named(feature, asked.only)
-                    ):
-                        outcomes |= run_row(feature, value, inputs)
+            for row in rows(features, asked):
+                outcomes |= run_row(*row, inputs)
     print_targets(outcomes)
     failed = list(outcomes.values()).count("failed")
     print(f"\nSeed {asked.seed}; {(time.perf_counter() - start) / 60:.1f} min; {failed} failed.")

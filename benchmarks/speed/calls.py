@@ -1,4 +1,4 @@
-"""The calls that speed.py times in a fresh process: speed_calls.py FUNCTION JSON_ARGUMENTS.
+"""The calls that are timed in a fresh process: calls.py FUNCTION JSON_ARGUMENTS.
 
 Each imports only what it needs, and returns the seconds and processor seconds of its timed part.
 """
@@ -39,6 +39,13 @@ def _features(table):
 def rank_in_memory(table):
     rows, differential = read_rows(table), wetread.differential
     return clocked(lambda: differential(rows))
+
+
+def label_frame(table):
+    import polars as pl
+
+    frame, label = pl.read_csv(table), wetread.label
+    return clocked(lambda: label(frame))
 
 
 def naive_bayes(table):

@@ -1,4 +1,4 @@
-"""The rows of speed.py: each feature's sizes, and how each interface is asked to do it."""
+"""The rows of the table: each feature's sizes, and how each interface is asked to do it."""
 
 import tempfile
 from collections.abc import Callable
@@ -38,6 +38,13 @@ def given(*arguments, **options):
     return arguments, options
 
 
+def _as_flag(key, value):
+    flag = f"--{key.replace('_', '-')}"
+    if value is True:
+        return [flag]
+    return [flag, *value] if isinstance(value, list) else [flag, value]
+
+
 def feature(name, sizes, unit, arguments, web=None, thrice=None):
     """The command that `name` starts with, and the function of that name, on the same arguments.
 
@@ -47,11 +54,7 @@ def feature(name, sizes, unit, arguments, web=None, thrice=None):
 
     def command(inputs, size):
         values, options = arguments(inputs, size)
-        flags = [
-            part
-            for key, value in options.items()
-            for part in (f"--{key}", *(value if isinstance(value, list) else [value]))
-        ]
+        flags = [part for option in options.items() for part in _as_flag(*option)]
         repeats = inputs.repeats if size == thrice else 1
         return whole_process(*WETREAD, *words.split(), *values, *flags, repeats=repeats)
 
@@ -98,6 +101,18 @@ def _import(inputs, count):
     if count > MOST_IMPORTED:
         return "not run: too long"
     return web.import_reports(inputs, count)
+
+
+def _cohort(inputs, count):
+    asked = {"where": "subdural = 'present'", "first_per_patient": True, "pseudonymize": "a.key"}
+    return given(inputs.export("csv", count), output="out.csv", **asked)
+
+
+def _label_from(title, kind):
+    def arguments(inputs, count):
+        return given(inputs.export(kind, count), output="out.csv")
+
+    return feature(f"label, from {title}", STORED, "reports", arguments)
 
 
 def _earlier(inputs, *arguments, repeats=1):
@@ -150,8 +165,12 @@ FEATURES = [
     feature("diagnose, DICOM", DICOM, "",
             lambda i, name: given(i.dicom(name), output="out"),
             lambda i, name: web.diagnose(i.dicom(name)), thrice=SIX),
+    feature("diagnose, DICOM zip", {SIX: "usual"}, "",
+            lambda i, name: given(i.zipped(name), output="out"),
+            lambda i, name: web.diagnose(i.zipped(name).parent)),
     feature("changes", {"ms_raw_19": "small", "ms_raw_01": "usual"} | STUDIES, "",
-            lambda i, name: given(i.study(name), i.follow_up(name), output="out"), thrice=SIX),
+            lambda i, name: given(i.study(name), i.follow_up(name), output="out"),
+            lambda i, name: web.changes(i.study(name), i.follow_up(name)), thrice=SIX),
     feature("anatomy", HEADS, "", lambda i, name: given(i.study(name), output="out")),
     feature("series", DICOM, "", lambda i, name: given(i.dicom(name))),
     feature("export dicom", DICOM, "",
@@ -166,6 +185,10 @@ FEATURES = [
             lambda i, _: given(flair="increased", thalamus="yes"), web.differential),
     feature("differential", tenfold(100, 10_000), "cases",
             lambda i, n: given(i.cases(n), output="out.csv")),
+    feature("differential, one case in words", ONE, "",
+            lambda i, _: given(text=next(i.case_texts)), web.differential_from_words),
+    feature("differential, from words", tenfold(100, 1000), "cases",
+            lambda i, n: given(i.told_cases(n), output="out.csv")),
     Feature("differential, in memory", {100_000: "large"}, "cases",
             api=lambda i, n: fresh_call("rank_in_memory", i.cases(n))),
     Feature("differential, naive Bayes", {1000: "usual"}, "cases",
@@ -179,6 +202,19 @@ FEATURES = [
             lambda i, n: given(i.reports(n), output="out.csv"), _import, thrice=100_000),
     feature("label, one process", {100_000: "large"}, "reports",
             lambda i, n: given(i.reports(n), output="out.csv", workers=1)),
+    _label_from("XLSX", "xlsx"), _label_from("Parquet", "parquet"), _label_from("HL7", "hl7"),
+    _label_from("FHIR", "ndjson"), _label_from("text files", "folder"),
+    Feature("label, a data frame", STORED, "reports",
+            api=lambda i, n: fresh_call("label_frame", i.reports(n))),
+    feature("label, to XLSX with evidence", STORED, "reports",
+            lambda i, n: given(i.reports(n), output="out.xlsx", evidence=True)),
+    feature("label, to a page", tenfold(100, 1000), "reports",
+            lambda i, n: given(i.reports(n), output="out.html")),
+    feature("label, explained", tenfold(10, 100), "reports",
+            lambda i, n: given(i.reports(n), output="out.csv", explain=True)),
+    feature("label, a pseudonymized cohort", STORED, "reports", _cohort),
+    feature("label, by a model of one's own", STORED, "reports",
+            lambda i, n: given(i.reports(n), output="out.csv", model=i.labeler())),
     feature("batch-label", REPORTS, "reports",
             lambda i, n: given(i.reports(n), output="out.parquet")),
     feature("find", STORED, "reports", lambda i, n: given(i.reports(n), output="out.csv")),
@@ -215,6 +251,8 @@ FEATURES = [
     Feature("room re-rank", STORED, "reports", web=web.rerank),
     Feature("room delete", STORED, "reports", web=web.delete_case),
     Feature("room export", LABELLED, "reviews", web=web.export),
+    Feature("room adopt", STORED, "reports", web=web.adopt),
+    Feature("room C-STORE", DICOM, web=lambda i, name: web.c_store(i.dicom(name))),
     Feature("room MLLP", tenfold(100, 1000), "messages", web=web.mllp),
 
     Feature("peer for batch, a loop over diagnose", {len(COHORT): "usual"}, "studies", _loop),

@@ -1,4 +1,4 @@
-"""The inputs of speed.py. Each is made on first use, once, and never inside a timing."""
+"""The inputs that are timed. Each is made on first use, once, and never inside a timing."""
 
 import csv
 import random
@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, wraps
 from itertools import cycle, islice
+from pathlib import Path
+from shutil import make_archive
 from uuid import uuid4
 
 import numpy as np
@@ -22,6 +24,7 @@ from wetread.core.features import IMAGING_STATES, STATES
 from wetread.core.images import Volume
 from wetread.core.reports import FINDINGS
 from wetread.formats.nifti import write_volume
+from wetread.formats.tables.writing import write_table
 from wetread.mri.geometry import resample
 from wetread.studies.opening import open_study
 
@@ -79,6 +82,29 @@ class Inputs:
         return _table(path, ["accession", "text"], rows)
 
     @once
+    def export(self, path, kind, count):
+        """Reports with their patients and dates, as a folder of texts or a file of this kind."""
+        texts = list(enumerate(islice(self.texts, count)))
+        file = path.with_suffix(f".{kind}")
+        if kind == "folder":
+            file.mkdir()
+            for number, text in texts:
+                (file / f"{accession(number)}.txt").write_text(text, "utf-8")
+        elif kind in ("hl7", "ndjson"):
+            entry = speed_reports.hl7_message if kind == "hl7" else speed_reports.fhir_line
+            file.write_bytes("".join(entry(*each) for each in texts).encode())
+        else:
+            rows = ([accession(n), f"P{n // 3}", f"2024-03-{1 + n % 28:02}", t] for n, t in texts)
+            write_table(file, ["accession", "mrn", "exam date", "text"], rows)
+        return file
+
+    @once
+    def labeler(self, path):
+        model = path.with_suffix(".npz")
+        whole_process(*WETREAD, "train", "labeler", self.labelled_reports(200), "-o", model)
+        return model
+
+    @once
     def labels(self, path, count):
         whole_process(*WETREAD, "label", self.reports(count), "-o", path.with_suffix(".csv"))
         return path.with_suffix(".csv")
@@ -108,6 +134,17 @@ class Inputs:
         features = {name: [*states, ""] for name, states in STATES.items()}
         known = {"age": range(2, 95), "diagnosis": wetread.load_table().keys}
         return self._random_table(path, count, known | features)
+
+    @cached_property
+    def case_texts(self):
+        """Endless model-written cases. A number in each keeps any two from being the same."""
+        lines = (Path(__file__).parents[1] / "accuracy/written_cases.tsv").read_text("utf-8")
+        texts = [line.rpartition("\t")[2] for line in lines.splitlines()]
+        return (f"Case {number}. {self.dice.choice(texts)}" for number in range(sys.maxsize))
+
+    @once
+    def told_cases(self, path, count):
+        return _table(path, ["id", "text"], enumerate(islice(self.case_texts, count)))
 
     @once
     def read_features(self, path, count):
@@ -160,6 +197,11 @@ class Inputs:
             for sequence, image in opened.study.images.items():
                 write_series(image, sequence, path / sequence, study=name)
         return path
+
+    @once
+    def zipped(self, path, name):
+        path.mkdir()
+        return Path(make_archive(path / "study", "zip", self.dicom(name)))
 
     @once
     def diagnosed(self, path, study):

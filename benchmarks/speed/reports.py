@@ -6,6 +6,7 @@ and wetread's network reads those once in each batch: reports without repeats ta
 peer is timed from memory to memory.
 """
 
+import base64
 import csv
 import json
 import random
@@ -51,6 +52,20 @@ def reports(count: int, seed: int = 0) -> Iterator[str]:
         while len(text) < 870:
             text += " " + sentence()
         yield f"{text}\nIMPRESSION: {sentence()}"
+
+
+def hl7_message(number: int, text: str) -> str:
+    lines = re.sub(r"[|^~\\&]", " ", text).replace("\n", "~")
+    return (
+        f"MSH|^~\\&|RIS|TEST|WETREAD|TEST|20240506093000||ORU^R01|{number}|P|2.5.1\r"
+        f"PID|||TEST{number}||TEST^PATIENT\rOBR|1||HL{number:07}\rOBX|1|TX|||{lines}||||||F\r"
+    )
+
+
+def fhir_line(number: int, text: str) -> str:
+    form = {"contentType": "text/plain", "data": base64.b64encode(text.encode()).decode()}
+    report = {"resourceType": "DiagnosticReport", "id": f"r{number}", "presentedForm": [form]}
+    return json.dumps({**report, "status": "final"}) + "\n"
 
 
 def peer(table: Path) -> tuple[float, float]:

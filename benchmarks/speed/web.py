@@ -1,4 +1,4 @@
-"""What speed.py times in the web app. Each timing has a server of its own, started beforehand."""
+"""What is timed in the web app. Each timing has a server of its own, started beforehand."""
 
 import re
 import shutil
@@ -13,10 +13,13 @@ from itertools import count
 import numpy as np
 import psutil
 from hl7.client import MLLPClient
+from pydicom import dcmread
+from pynetdicom import AE, build_context
 
 from benchmarks import room as web
 from benchmarks.speed.calls import read_rows
 from benchmarks.speed.inputs import SIX, accession, files_in, once
+from benchmarks.speed.reports import hl7_message
 from benchmarks.speed.timing import watch
 from wetread.core.features import IMAGING_STATES
 from wetread.core.reports import FINDINGS
@@ -77,6 +80,17 @@ def diagnose(study):
     return usage
 
 
+def changes(earlier, later):
+    """From the request to the page. The two cases are diagnosed beforehand."""
+    with tempfile.TemporaryDirectory() as room, web.server(room) as (process, http, _):
+        first, second = (web.diagnose(http, files_in(study)) for study in (earlier, later))
+        pair = f"{second}/changes/{first.rpartition('/')[2]}"
+        with watch(process) as usage:
+            http.post(f"/api{pair}")
+            web.show_case(http, pair)
+    return usage
+
+
 def _click(dice):
     feature = dice.choice(list(IMAGING_STATES))
     return {feature: dice.choice(IMAGING_STATES[feature])}
@@ -87,6 +101,13 @@ def differential(inputs, _):
         http.get("/differential", params={"age": 60, "flair": "increased", **_click(inputs.dice)})
 
     return _latency(None, {"the page": ask})
+
+
+def differential_from_words(inputs, _):
+    def ask(http):
+        http.post("/api/differential", json={"text": next(inputs.case_texts)})
+
+    return _latency(None, {"a new text": ask})
 
 
 def label_one(inputs, _):
@@ -234,12 +255,17 @@ def train_labeler(inputs, reports):
     return replace(usage, note="The web app trains on three quarters, and scores on the rest")
 
 
-def _message(number, text):
-    lines = re.sub(r"[|^~\\&]", " ", text).replace("\n", "~")
-    return (
-        f"MSH|^~\\&|RIS|TEST|WETREAD|TEST|20240506093000||ORU^R01|{number}|P|2.5.1\r"
-        f"PID|||TEST{number}||TEST^PATIENT\rOBR|1||HL{number:07}\rOBX|1|TX|||{lines}||||||F\r"
-    )
+def adopt(inputs, reports):
+    """The preview of a retrained model on all the stored reports, and then its adoption."""
+    with _copy(_reviewed(inputs, 50)) as room, web.server(room) as (process, http, _):
+        web.import_reports(http, inputs.reports(reports))
+        web.run_job(http, "/api/labelers")
+        model = {"id": http.get("/api/labelers").json()["trained"][0]["id"]}
+        with watch(process) as usage:
+            web.run_job(http, "/api/labelers/preview", json=model)
+            job = http.put("/api/labelers/in-use", json=model).json()
+            web.wait(http, f"/api/jobs/{job['id']}", "done")
+    return usage
 
 
 def _stored_by_mllp(http):
@@ -257,7 +283,7 @@ def mllp(inputs, messages):
     texts, accepted = [next(inputs.texts) for _ in range(messages)], set()
 
     def send(number, text):
-        if acknowledged := b"MSA|AA|" in sender.send_message(_message(number, text)):
+        if acknowledged := b"MSA|AA|" in sender.send_message(hl7_message(number, text)):
             accepted.add(f"HL{number:07}")
         return acknowledged
 
@@ -278,3 +304,17 @@ def mllp(inputs, messages):
     if lost:
         raise RuntimeError(outcome)
     return replace(usage, note=f"{messages / usage.seconds:,.0f} a second, labelled; {outcome}")
+
+
+def c_store(study):
+    """Until the last image is confirmed as stored. The diagnosis follows later."""
+    images = list(map(dcmread, files_in(study)))
+    kinds = {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}
+    with tempfile.TemporaryDirectory() as room, web.server(room, "dicom") as (process, _, port):
+        sender = AE().associate("127.0.0.1", port, [build_context(*kind) for kind in kinds])
+        with watch(process) as usage:
+            statuses = {sender.send_c_store(image).get("Status") for image in images}
+        sender.release()
+    if statuses != {0}:
+        raise RuntimeError("an image was refused")
+    return replace(usage, note=f"{len(images) / usage.seconds:,.0f} images a second")
