@@ -16,7 +16,7 @@ from wetread.core.anatomy import Region
 from wetread.core.images import LabelMap
 from wetread.core.sequences import Sequence
 from wetread.formats.nifti import open_nifti, write_volume
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.mri.simulate.heads import STRUCTURE_OF
 
 pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")

@@ -19,7 +19,7 @@ from corpus.fit import state
 from corpus.texts import all_texts, merged
 from wetread import load_labeler
 from wetread.core.reports import FINDINGS, NOT_OF_THE_HEAD
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.reports.labeler import STATES
 
 CORPUS = Path(__file__).parents[2] / "corpus"

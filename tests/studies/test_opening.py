@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from wetread.core.errors import InputError
 from wetread.core.images import LabelMap
 from wetread.core.sequences import Sequence
+from wetread.studies.bids import patient_of
 from wetread.studies.opening import open_scan, open_study
 
 SHAPE = (48, 48, 24)
@@ -169,6 +170,14 @@ def test_multi_echo_gre(tmp_path):
         save(tmp_path / "c" / f"sub-1_echo-{echo}_part-mag_MEGRE", echo, EchoTime=0.012 * echo)
     assert values(read(tmp_path / "b")) == {"gre": 3}
     assert values(read(tmp_path / "c")) == {"gre": 2}
+
+
+@pytest.mark.parametrize(
+    "table", ["participant_id,age\nsub-1,1.5\n", "Our study\nParticipant ID;Age\nsub-1;1,5\n"]
+)
+def test_participants_are_read_as_a_spreadsheet_saves_them(tmp_path, table):
+    (tmp_path / "participants.tsv").write_text(table)
+    assert patient_of(tmp_path / "sub-1" / "anat" / "sub-1_T1w.nii.gz").age == 1.5
 
 
 def test_a_bids_subject(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import wetread
 from wetread.core.errors import InputError
 from wetread.diagnoses.table_rows import to_rows
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.workflows.batch.cohort import read_cohort
 from wetread.workflows.differential.case_tables import CaseTable
 from wetread.workflows.differential.probability_table import load_table

@@ -1,6 +1,5 @@
 """What the Brain Imaging Data Structure adds to a folder of NIfTI files."""
 
-import csv
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from wetread.core.features import parse_value
 from wetread.core.text.ages import age_or_none
 from wetread.core.text.dates import exam_date
 from wetread.formats.nifti import SUFFIXES, stem
+from wetread.formats.tables.reading import name_key, stream_table
 from wetread.studies.series import Patient
 
 _SUBJECT_OR_SESSION = re.compile(r"(?<![^_])(?:sub|ses)-[^_.]+")
@@ -58,19 +58,20 @@ def other_kind(file: Path) -> str:
 
 
 def _row(file: Path, table_name: str, column: str, value: str) -> dict[str, str]:
-    table = next(filter(Path.is_file, (up / table_name for up in _levels(file))), None)
-    if table is None:
+    """The filled cells, by `name_key`, of the nearest such table's row with this value."""
+    path = next(filter(Path.is_file, (up / table_name for up in _levels(file))), None)
+    if path is None:
         return {}
-    from wetread.formats.text import open_text
-
-    with open_text(table) as text, suppress(csv.Error):
-        for cells in csv.DictReader(text, delimiter="\t", restkey="", restval=""):
-            row = {name.strip().lower(): str(cell).strip() for name, cell in cells.items() if cell}
-            if row.get(column) in (value, value.partition("-")[2]):
+    with suppress(InputError):  # it is empty, or no table
+        table = stream_table(path, [column])
+        key = table.require(column)
+        for row in table.rows:
+            if row[key] in (value, value.partition("-")[2]) and not row.fault:
+                cells = {name_key(name): row[name] for name in table.columns if row[name]}
                 with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-                    units = json.loads(table.with_suffix(".json").read_bytes())["age"]["Units"]
-                    row["age"] += f" {units}"
-                return row
+                    units = json.loads(path.with_suffix(".json").read_bytes())["age"]["Units"]
+                    cells["age"] += f" {units}"
+                return cells
     return {}
 
 
@@ -78,7 +79,7 @@ def session_date(file: Path) -> str:
     """From the subject's sessions file, as `exam_date` writes it; empty if that does not tell."""
     subject, session = [*subject_and_session(file.name), "", ""][:2]
     row = _row(file, f"{subject}_sessions.tsv", "session_id", session)
-    return exam_date(row.get("acq_time", ""))
+    return exam_date(row.get(name_key("acq_time"), ""))
 
 
 def patient_of(file: Path) -> Patient:

@@ -3,7 +3,6 @@
 table = read_table(path, expected=["id", "age"])
 age = table.require("age", "age in years")
 ages = [table.number(row, age) for row in table.rows]
-write_table("out.xlsx", ["id", "age"], [["007", 61.5]])
 """
 
 import re
@@ -19,22 +18,7 @@ from unicodedata import normalize
 from wetread.core.errors import InputError
 from wetread.core.text.numbers import parse_number
 from wetread.formats.tables.sources import HEAD_ROWS, Record, is_workbook, ways_to_read
-from wetread.formats.tables.writing import TABLE_SUFFIXES, Cell, check_output, write_table
 
-__all__ = [
-    "NO_VALUE",
-    "TABLE_SUFFIXES",
-    "Cell",
-    "Row",
-    "Table",
-    "check_output",
-    "name_key",
-    "read_table",
-    "stream_sheets",
-    "stream_table",
-    "without_copies",
-    "write_table",
-]
 MOST_COLUMNS = 16_384
 NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "<na>", "null")
 """How spreadsheets, R and pandas write a missing value, in lower case."""

@@ -17,7 +17,7 @@ from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
 from wetread.diagnoses.table import PREVALENCE_WEIGHTS, Floats, ProbabilityTable
 from wetread.formats.files import atomic_folder, check_folder
-from wetread.formats.tables.reading import write_table
+from wetread.formats.tables.writing import write_table
 from wetread.metrics import ranks
 from wetread.metrics.calibration import Calibration, calibration
 from wetread.workflows.differential.case_tables import CaseSource, CaseTable

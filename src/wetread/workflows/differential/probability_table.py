@@ -6,7 +6,8 @@ from wetread.core.errors import InputError
 from wetread.diagnoses.shipped import shipped_table
 from wetread.diagnoses.table import ProbabilityTable
 from wetread.diagnoses.table_rows import from_rows, to_rows
-from wetread.formats.tables.reading import check_output, read_table, write_table
+from wetread.formats.tables.reading import read_table
+from wetread.formats.tables.writing import check_output, write_table
 
 TableSource = ProbabilityTable | str | Path | None
 """A loaded table, a file that holds one, "deep_gray", or None for the whole brain."""

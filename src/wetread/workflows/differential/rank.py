@@ -19,7 +19,7 @@ from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
 from wetread.diagnoses.table import Floats, ProbabilityTable
 from wetread.formats.files import write_bytes
-from wetread.formats.tables.reading import TABLE_SUFFIXES, Cell, check_output, write_table
+from wetread.formats.tables.writing import TABLE_SUFFIXES, Cell, check_output, write_table
 from wetread.metrics.ranks import top_choices
 from wetread.workflows.differential.case_tables import TEXT, CaseSource, CaseTable
 from wetread.workflows.differential.probability_table import TableSource, load_table

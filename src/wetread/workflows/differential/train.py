@@ -13,7 +13,7 @@ from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
 from wetread.diagnoses.table import ProbabilityTable
 from wetread.diagnoses.tuning import tune
-from wetread.formats.tables.reading import check_output
+from wetread.formats.tables.writing import check_output
 from wetread.metrics.ranks import top_choices
 from wetread.workflows.differential.case_tables import CaseSource, CaseTable
 from wetread.workflows.differential.probability_table import (

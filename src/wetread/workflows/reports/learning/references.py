@@ -11,6 +11,7 @@ from wetread.core.errors import InputError
 from wetread.core.paths import Paths
 from wetread.core.progress import Progress
 from wetread.core.reports import FINDINGS, OK, Report
+from wetread.core.text.numbers import parse_number
 from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.reading import NO_VALUE, name_key
 from wetread.reports.labeler import Labeler
@@ -25,10 +26,10 @@ from wetread.workflows.reports.labeler import ReportTexts
 MOST_REPORTS = 100_000
 OwnFindings = Iterable[str] | Mapping[str, Iterable[str]]
 """Column names, each alone or as `NAME=phrase,phrase`; or names with their phrases."""
-_STATES = {
-    **dict.fromkeys(("present", "1", "1.0", "1,0", "yes", "y", "true", "positive"), PRESENT),
-    **dict.fromkeys(("absent", "0", "0.0", "0,0", "no", "n", "false", "negative"), ABSENT),
-    **dict.fromkeys(("uncertain", "-1", "-1.0", "-1,0", "possible", "?"), UNCERTAIN),
+_STATES: dict[object, int] = {
+    **dict.fromkeys(("present", 1, "yes", "y", "true", "positive"), PRESENT),
+    **dict.fromkeys(("absent", 0, "no", "n", "false", "negative"), ABSENT),
+    **dict.fromkeys(("uncertain", -1, "possible", "?"), UNCERTAIN),
     **dict.fromkeys(NO_VALUE, UNLABELLED),
 }
 
@@ -109,7 +110,8 @@ def read_references(
 
 
 def _state(report: Report, key: str, where: str) -> int:
-    state = _STATES.get(report.extra.get(key, "").lower().removeprefix("'"))
+    cell = report.extra.get(key, "").lower().removeprefix("'")
+    state = _STATES.get(cell if cell in _STATES else parse_number(cell))
     if state is None:
         raise InputError(
             f"{where} (from 1), column '{key}': is not a label. "
