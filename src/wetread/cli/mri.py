@@ -23,6 +23,7 @@ from wetread.cli.options import (
     parse_pairs,
     parse_series,
 )
+from wetread.core.host.process import import_nibabel_alone
 
 if TYPE_CHECKING:
     from wetread.workflows.mri.result import DiagnosisResult
@@ -84,6 +85,7 @@ def diagnose(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Rank the diagnoses for a brain MRI, and show why."""
+    import_nibabel_alone()
     result = run(
         wetread.diagnose,
         locals(),

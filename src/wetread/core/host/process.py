@@ -4,10 +4,12 @@ import atexit
 import gc
 import logging
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 _TALKATIVE = ("pydicom", "highdicom", "dicomweb_client", "nibabel.global")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -28,6 +30,16 @@ def collect_garbage_rarely() -> None:
     """The libraries' many objects are no garbage, yet searching them slows both start and exit."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+def import_nibabel_alone() -> None:
+    """It would load pydicom, which takes longer than itself, for NIfTI extensions that we skip."""
+    if "pydicom" not in sys.modules:
+        sys.modules["pydicom"] = None  # type: ignore[assignment]  # importing it now fails
+        try:
+            import_module("nibabel")
+        finally:
+            del sys.modules["pydicom"]
 
 
 def exit_cleanly(number: int) -> None:
