@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from wetread.core.images import Grid, Image, LabelMap, bounding_window, transform_points
 from wetread.mri.geometry import (
@@ -11,6 +12,7 @@ from wetread.mri.geometry import (
     rotation,
     scanned_part,
     translation,
+    with_holes,
 )
 
 
@@ -78,3 +80,9 @@ def test_padding_is_unscanned_but_a_black_bleed_is_scanned():
     scanned = scanned_part(Image(voxels, grid), grid)
     assert scanned[:, :, :9].all()
     assert bounding_window(scanned)[2] == slice(0, 9)
+
+
+def test_holes_are_filled_as_scipy_fills_them():
+    mask = np.random.default_rng(0).random((12, 9, 10)) < 0.75
+    assert with_holes(mask).sum() > mask.sum()
+    np.testing.assert_array_equal(with_holes(mask), ndimage.binary_fill_holes(mask))

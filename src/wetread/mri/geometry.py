@@ -98,8 +98,15 @@ def largest_component(mask: Mask) -> Mask:
     return largest
 
 
+def with_holes(mask: Mask) -> Mask:
+    """The mask and all that it encloses: scipy's `binary_fill_holes`, but several times faster."""
+    gaps, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
+    filled: Mask = gaps[1:-1, 1:-1, 1:-1] != gaps[0, 0, 0]
+    return filled
+
+
 def scanned_part(image: Image, grid: Grid) -> Mask:
     """Where on `grid` the image has data: inside its field of view, and not padded with zeros."""
-    signal = LabelMap((image.data != 0).view(np.uint8), image.grid)
-    scanned: Mask = ndimage.binary_fill_holes(resample_labels(signal, grid).data)
-    return scanned
+    near = image.cropped(image.grid.window_over(grid, margin=1))
+    signal = LabelMap((near.data != 0).view(np.uint8), near.grid)
+    return with_holes(resample_labels(signal, grid).data > 0)

@@ -1,14 +1,13 @@
 """Anatomy as label maps on a scan's own grid."""
 
 import numpy as np
-from scipy import ndimage
 
 from wetread.core.anatomy import Region, Tissue
 from wetread.core.images import Floats, Grid, Image, LabelMap, Mask, bounding_window
 from wetread.mri.anatomy.classes import FIRST_NUCLEUS, NUCLEUS_CHANNELS, Structure
 from wetread.mri.anatomy.intensity import fit_shading, robust_spread
 from wetread.mri.anatomy.model import Anatomy
-from wetread.mri.geometry import resample, resample_labels
+from wetread.mri.geometry import resample, resample_labels, with_holes
 
 _TISSUE_PARTS = {
     Tissue.CSF: (Structure.CSF, Structure.VENTRICLE),
@@ -40,7 +39,7 @@ def label_regions(anatomy: Anatomy, grid: Grid) -> LabelMap:
     inner[total < 0.5] = 0
     for region, here in windows.items():
         if inner[here].size:
-            filled = ndimage.binary_fill_holes(inner[here] == region)
+            filled = with_holes(inner[here] == region)
             inner[here][filled & (inner[here] == 0)] = region
     return LabelMap(labels, grid)
 

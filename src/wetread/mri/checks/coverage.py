@@ -26,6 +26,7 @@ _AVERAGE_BRAIN = (
 _AVERAGE_MIDDLE, _AVERAGE_SIZE = (0, -10, -2), (124, 160, 120)
 _CURVATURE = 70  # mm, the radius of the brain's surface
 _LEAST_CUT = 4000  # square millimetres; the end of a whole brain is smaller
+_CUT_PIXEL = 2.1  # mm at most; finer ones would add nothing to the anatomy's 4 mm
 _SMALL_BRAIN = 0.88  # of the expected size
 _PARTS = (("left side", "right side"), ("back", "front"), ("base", "top"))
 
@@ -60,9 +61,12 @@ def coverage_remarks(coverage: Mapping[Sequence, Coverage]) -> tuple[str, ...]:
 
 
 def _average_brain(places: Floats) -> Mask:
-    mirrored = np.concatenate([np.abs(places[..., :1]), places[..., 1:]], axis=-1)
-    reach = [np.linalg.norm((mirrored - centre) / axes, axis=-1) for centre, axes in _AVERAGE_BRAIN]
-    inside: Mask = np.min(reach, axis=0) < 1
+    x, y, z = np.moveaxis(places, -1, 0)
+    inside = np.zeros(x.shape, bool)
+    for (a, b, c), (width, length, height) in _AVERAGE_BRAIN:
+        inside |= ((abs(x) - a) / width) ** 2 + ((y - b) / length) ** 2 + (
+            (z - c) / height
+        ) ** 2 < 1
     return inside
 
 
@@ -112,6 +116,7 @@ def _caps(image: Image, brain: Image, pose: Floats) -> Counter[str]:
         inset = int(2 / image.grid.spacing[axis])
         for end in (span.start + inset, span.stop - 1 - inset):
             face = image.grid.cropped((*filled[:axis], slice(end, end + 1), *filled[axis + 1 :]))
+            face = face.binned(np.clip(_CUT_PIXEL // face.spacing, 1, face.shape))
             cut = (resample(brain, face).data > 0.5).astype(np.float32)
             area = cut.sum() * face.voxel_volume / face.spacing[axis]
             if area > _LEAST_CUT:
@@ -140,7 +145,8 @@ def measure_coverage(study: AlignedStudy) -> dict[Sequence, Coverage]:
     coverage = {}
     for sequence, image in study.images.items():
         gap = brain & ~scanned[sequence]
-        missing = (gap & (cut_off | _beyond(image, points))) | _thick_parts(gap, gap)
+        missing = (gap & cut_off) | _thick_parts(gap, gap)
+        missing[gap] |= _beyond(image, points[gap])
         lost = Counter(map(_part, places[missing]))
         lost = Counter({part: round(count * grid.voxel_volume) for part, count in lost.items()})
         lost |= _caps(image, tissue, anatomy.pose)  # keeps the larger estimate for each part
