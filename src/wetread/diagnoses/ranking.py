@@ -15,7 +15,7 @@ _URGENT_FROM, _URGENT_IN_TOP_THREE_FROM = 0.1, 0.04
 _MOST_URGENT = 3
 
 
-class Network(Protocol):
+class Likelihoods(Protocol):
     """A mixture of components, by which a table turns findings into likelihoods."""
 
     @property
@@ -80,7 +80,7 @@ class Ranked:
         return np.asarray(urgent)
 
 
-def rank(network: Network, cases: Cases, prior: Prior | None = None) -> Ranked:
+def rank(network: Likelihoods, cases: Cases, prior: Prior | None = None) -> Ranked:
     """Without a prior, the table's own default is taken."""
     table, components = network.table, network.component_likelihoods(cases)
     likelihoods = components @ network.shares

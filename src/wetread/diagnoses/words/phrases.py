@@ -16,7 +16,7 @@ from wetread.diagnoses.words.sentences import Sentence, Word, shared_words, spel
 _GAPS = {"~": 3, "~~": 9}
 # No gap runs on past these.
 _TURNS = {"but", "however", "whereas", "while", "although"}
-_TURNS_AFTER_A_PAUSE = {"with", "without", "and", "no"}
+_TURNS_AFTER_A_PAUSE = {"with", "without", "and", "no", "the", "a", "an"}
 _STEM_KEY = 3
 _Meaning = TypeVar("_Meaning")
 
@@ -72,7 +72,7 @@ def split_phrases(text: str) -> list[str]:
     return [phrase for part in re.split("[,\n]", text) if (phrase := part.strip())]
 
 
-class PhraseFinder(Generic[_Meaning]):
+class GappedPhrases(Generic[_Meaning]):
     """Phrases are filed under their first word, and the rest is parsed only once that is met."""
 
     def __init__(self, phrases: Mapping[_Meaning, str]) -> None:

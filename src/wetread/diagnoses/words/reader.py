@@ -7,7 +7,8 @@ from dataclasses import replace
 from wetread.core.features import LESION, YES_NO, Feature, Features, FeatureValue
 from wetread.diagnoses.words.age import stated_age
 from wetread.diagnoses.words.mentions import Mention, settled
-from wetread.diagnoses.words.phrases import PhraseFinder, slot, split_phrases
+from wetread.diagnoses.words.parts import may_speak_of, parts
+from wetread.diagnoses.words.phrases import GappedPhrases, slot, split_phrases
 from wetread.diagnoses.words.sentences import Sentence, sentences, shared_words, without_asides
 from wetread.diagnoses.words.signals import signals
 
@@ -35,15 +36,14 @@ class CaseReader:
             for phrase in split_phrases(feature.said.get("yes", "")):
                 if "=" in phrase:
                     self._by_signal[phrase] = feature
-        self._finder = PhraseFinder(phrases)
+        self._finder = GappedPhrases(phrases)
 
     def read(self, text: str) -> Features:
         text = without_asides(text)
         parsed = sentences(text)
         words: Counter[str] = Counter()
         found: list[Mention] = []
-        for sentence in parsed:
-            part = "imaging" if _describes_images(sentence) else "history"
+        for sentence, part in zip(parsed, parts(parsed), strict=True):
             words[part] += len(sentence)
             found += self._mentions(sentence, part)
         mentions: dict[str, list[Mention]] = defaultdict(list)
@@ -92,9 +92,10 @@ class CaseReader:
             if state == _UNLESS or hidden[""].intersection(places):
                 continue
             feature = self._declared[name]
-            in_its_part = feature.part == "history" or part == "imaging"
+            if not may_speak_of(sentence, part, feature):
+                continue
             denied = called_absent[feature.within].intersection(places)
-            if in_its_part and (state == "no" or not (denied or hidden[name].intersection(places))):
+            if state == "no" or not (denied or hidden[name].intersection(places)):
                 yield Mention(feature, state, sentence, places)
 
     def _with_beliefs(self, text: str, mentions: list[Mention]) -> Iterator[Mention]:
@@ -114,15 +115,6 @@ class CaseReader:
                 yield replace(mention, belief=min(first, last))
 
 
-def _describes_images(sentence: Sentence) -> bool:
-    def has(words: str) -> bool:
-        return any(word in slot(words) for word in sentence)
-
-    if has("$body") and not has("$head"):
-        return False
-    return has("$imaging") or not has("$clinical")
-
-
 def _verdict(mentions: list[Mention]) -> dict[str, float]:
     """The weight of each state. What is seen once is there, whatever else is denied."""
     feature = mentions[0].feature
@@ -131,8 +123,6 @@ def _verdict(mentions: list[Mention]) -> dict[str, float]:
         return {"yes": belief, "no": 1 - belief}
     if feature.name == "sex":  # later words may speak of a relative
         return {mentions[0].state: 1.0}
-    # The course is that of the complaint, and not of the scans that followed.
-    mentions = [each for each in mentions if not _describes_images(each.sentence)] or mentions
     states = Counter(each.state for each in mentions)
     return {state: count / len(mentions) for state, count in states.items()}
 
