@@ -20,7 +20,7 @@ from wetread.metrics.bootstrap import bootstrap
 from wetread.workflows.differential.case_tables import CaseTable
 
 WRITTEN = Path(__file__).with_name("written_cases.tsv")
-"""Model-written cases, on which the table and the reader were developed. `none` is no diagnosis."""
+"""Model-written cases, from which no word's weight is learned. `none` is outside the table."""
 # Most of these gliomas come without their grade, so either is accepted.
 OF_STUDIES = {
     "glioma": "high_grade_glioma low_grade_glioma",

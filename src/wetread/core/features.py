@@ -27,6 +27,7 @@ KINDS = {
     "signal": ("imaging", "Signal in the deep gray nuclei"),
     "nucleus": ("imaging", "Deep gray nuclei"),
     "sides": ("imaging", "Sides of the deep gray"),
+    "wording": ("other", "The text as a whole"),
     "other": ("other", "Your own"),
 }
 """For each kind of feature, the part of a case that it belongs to, and its heading."""
@@ -117,7 +118,7 @@ IMAGING_STATES = {name: STATES[name] for name in STATES if name not in CLINICAL_
 SIDES = tuple(name for name, each in PAPERS.items() if each.kind == "sides")
 CLEAR_SIGNAL = {name: each.clear for name, each in PAPERS.items() if each.kind == "signal"}
 SEQUENCE_NEEDED = {name: each.sequence for name, each in PAPERS.items() if each.sequence}
-LARGE_LESION, LESION = "large_lesion", "lesion"
+LARGE_LESION, LESION, WORDING = "large_lesion", "lesion", "wording"
 
 _OTHER_NAMES = {other: name for name, each in PAPERS.items() for other in each.other_names}
 _UNKNOWN = {
@@ -283,6 +284,11 @@ class Features:
     ) -> "Features":
         """From what people type: `{"Sex": "F", "age": "67 y", "enhancement": True}`."""
         return cls(parse_values(typed, states))
+
+    @property
+    def wording(self) -> list[str]:
+        """The words of a text that count for themselves, as well as by the features they gave."""
+        return " ".join(self.quotes.get(WORDING, ())).split()
 
     @property
     def abnormal_signals(self) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.paragraph import draft_findings
 from wetread.diagnoses.ranking import Ranked, rank
 from wetread.diagnoses.table import Floats, ProbabilityTable
+from wetread.diagnoses.wording import shipped_weights
 
 LEADERS = 5
 _LARGE_ML = 20.0
@@ -69,7 +70,8 @@ def assess_case(
             opposing=tuple(e for e in findings if e.likelihood_ratio <= 1 / _WORTH_SHOWING),
         )
     other = ranked.under("prevalence" if ranked.prior == "equal" else "equal")[0]
-    fit = _fit(network, features, cases, ranked, leaders[:3])
+    outside = _outside(table, features, leaders[:3])
+    fit = "poor" if outside else _fit(network, features, cases, ranked, leaders[:3])
     declared = {name: table.declared[name] for name in features.values}
     assessment = Assessment(
         features=features,
@@ -79,7 +81,7 @@ def assess_case(
         ranking=tuple(ranking),
         other_ranking=tuple(_ranking(table, ranked.shown[0], other)),
         fit=fit,
-        cautions=cautions(table, features, detail, fit, ranking[0]),
+        cautions=cautions(table, features, detail, fit, ranking[0], outside),
         time_critical=tuple(
             each for each in ranking if ranked.time_critical[0, table.position(each.diagnosis)]
         ),
@@ -110,6 +112,12 @@ def _questions(
     if isinstance(network, BrainNetwork):
         return brain.next_questions(network, features, ranked, list(map(table.stages_of, leaders)))
     return deep_gray.next_questions(network, features, table.priors(ranked.prior), leaders)
+
+
+def _outside(table: ProbabilityTable, features: Features, leaders: list[int]) -> str:
+    if not table.weighs_wording or not features.wording:
+        return ""
+    return shipped_weights().outside(features.wording, [table.keys[at] for at in leaders])
 
 
 def _fit(

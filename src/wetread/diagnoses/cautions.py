@@ -14,9 +14,17 @@ _OF_FIT = {
 
 
 def cautions(
-    table: ProbabilityTable, features: Features, detail: ImageDetail, fit: Fit, first: Candidate
+    table: ProbabilityTable,
+    features: Features,
+    detail: ImageDetail,
+    fit: Fit,
+    first: Candidate,
+    outside: str,
 ) -> tuple[str, ...]:
+    """`outside` is a kind of disease that the table lacks, if the case's words speak of one."""
     found = [_OF_FIT[fit]] if fit in _OF_FIT else []
+    if outside:
+        found.append(f"The words are most like those of {outside}, which the table lacks.")
     found += [f"The features disagree: {how}." for how in _disagreements(table, features)]
     if table.scope == "deep_gray" and detail.lesions and detail.lesions.elsewhere():
         found.append(

@@ -29,6 +29,8 @@ class Cases:
     """For a feature in doubt in some case, cases by states; NaN in the other cases."""
     described: Mapping[str, Floats] = field(default_factory=dict)
     """As `Features.described`, for each case."""
+    wording: NDArray[np.object_] | None = None
+    """As `Features.wording`, for each case. None if no case has any."""
 
     @classmethod
     def of(cls, table: ProbabilityTable, cases: Sequence[Features]) -> "Cases":
@@ -51,7 +53,8 @@ class Cases:
                     described[part] = np.zeros(len(cases))
                 described[part][at] = fullness
         ages = np.array([case.values["age"] for case in cases], dtype=float)
-        return cls(ages, codes, soft, described)
+        wording = np.fromiter((case.wording for case in cases), object, len(cases))
+        return cls(ages, codes, soft, described, wording if any(wording) else None)
 
     def __len__(self) -> int:
         return len(self.ages)
@@ -62,6 +65,7 @@ class Cases:
             {name: own[which] for name, own in self.codes.items()},
             {name: own[which] for name, own in self.soft.items()},
             {part: own[which] for part, own in self.described.items()},
+            None if self.wording is None else self.wording[which],
         )
 
     def has(self, table: ProbabilityTable, name: str, state: str) -> _Mask:

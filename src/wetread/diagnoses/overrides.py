@@ -1,6 +1,7 @@
 """A radiologist's corrections, and the changes that follow from them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from wetread.core.anatomy import NUCLEI
 from wetread.core.differential import Override
@@ -10,10 +11,13 @@ from wetread.core.features import (
     LESION,
     PAPERS,
     SIDES,
+    WORDING,
     Feature,
     Features,
     FeatureValue,
 )
+from wetread.diagnoses.wording import stem
+from wetread.diagnoses.words.sentences import sentences
 
 _Changes = dict[str, FeatureValue]
 
@@ -36,7 +40,18 @@ def apply_overrides(
         Override(feature, extracted.values.get(feature), value, implied=feature in implied)
         for feature, value in changes.items()
     )
-    return extracted.changed(changes), record
+    return _without_corrected_words(extracted, extracted.changed(changes)), record
+
+
+def _without_corrected_words(before: Features, after: Features) -> Features:
+    """The words that gave a feature must not go on counting once it is corrected."""
+    if not before.wording or after.values[WORDING] != "yes":
+        return after
+    corrected = [name for name in before.quotes if after.values[name] != before.values[name]]
+    quoted = ". ".join(quote for name in corrected for quote in before.quotes[name])
+    withdrawn = {stem(word.text) for sentence in sentences(quoted) for word in sentence}
+    kept = " ".join(word for word in before.wording if stem(word) not in withdrawn)
+    return replace(after, quotes={**after.quotes, WORDING: (kept,)} if kept else after.quotes)
 
 
 def _between_nuclei_and_brain(

@@ -53,7 +53,8 @@ def other_names(key: str) -> tuple[str, ...]:
 def _weighs(scope: Scope, feature: Feature) -> bool:
     if scope == "deep_gray":
         return feature.name in (*PAPERS, LARGE_LESION)
-    return feature.kind not in ("signal", "sides")  # those only stand in for the lesion's own
+    # The nuclei's signal and sides only stand in for the lesion's own.
+    return feature.kind not in ("signal", "sides", "wording")
 
 
 def _diagnosis(key: str, entry: _Entry, features: Mapping[str, Feature]) -> Diagnosis:

@@ -17,7 +17,7 @@ from wetread.diagnoses.declarations import declarations
 
 Floats = NDArray[np.float64]
 Scope = Literal["brain", "deep_gray"]
-FORMAT = 2
+FORMAT = 3
 STAGES = ("_acute", "_subacute", "_chronic")
 
 AGE_CUTS = (18, 41, 61)
@@ -92,6 +92,11 @@ class ProbabilityTable:
     def default_prior(self) -> Prior:
         """The paper's within its scope. Among all diseases of the brain, most are very rare."""
         return "prevalence" if self.scope == "brain" else "equal"
+
+    @property
+    def weighs_wording(self) -> bool:
+        """Tables that were saved before there were weights of words rank as they did."""
+        return self.scope == "brain" and self.format >= 3
 
     @cached_property
     def diseases(self) -> tuple[list[int], ...]:

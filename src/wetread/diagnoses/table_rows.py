@@ -77,7 +77,7 @@ def from_rows(
         row = _Row(file, number, {name: cells.get(typed) for typed, name in columns.items()})
         if row.text("format") and parse_number(row.text("format")) not in range(1, FORMAT + 1):
             raise row.refusal(
-                "format", f"must be 1 or {FORMAT}. A later one needs a newer wetread."
+                "format", f"must be 1 to {FORMAT}. A later one needs a newer wetread."
             )
         if as_key(row.text("scope")) not in ("", "brain", "deep_gray"):
             raise row.refusal("scope", "must be brain or deep_gray.")
@@ -91,7 +91,7 @@ def from_rows(
     every = [row for own in grouped.values() for row in own]
     version = max(int(parse_number(row.text("format")) or 1) for row in every)
     if any(as_key(row.text("scope")) == "brain" for row in every):
-        return ProbabilityTable(file, features, diagnoses, "brain")
+        return ProbabilityTable(file, features, diagnoses, "brain", max(version, 2))
     return ProbabilityTable(file, features, diagnoses, "deep_gray", version)
 
 

@@ -70,7 +70,7 @@ def test_a_user_adds_a_disease_and_a_feature(tmp_path):
         ("symmetric=yes", "0.999"),
         ("prevalence", "often"),
         ("diagnosis", ""),
-        ("format", "3"),
+        ("format", "4"),
         ("scope", "spine"),
     ],
 )

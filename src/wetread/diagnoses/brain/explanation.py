@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wetread.core.differential import Answer, FindingWeight, Question
-from wetread.core.features import LESION, Features
+from wetread.core.features import LESION, WORDING, Features
 from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.information import mean_effects, mutual_information, orders_of_learning
@@ -14,7 +14,8 @@ from wetread.diagnoses.table import Floats
 
 _MOST_QUESTIONS = 3
 _LEAST_BITS = 0.01
-_NAMED_UNSAID = 3
+_NAMED_PARTS = 3
+_UNSAID, _WORDING = "no mention of {} and the like", "words such as {}"
 _EXPECTED = 0.15
 _LEAST_EXPLAINED = 0.5
 
@@ -32,8 +33,12 @@ def weigh_findings(
 ) -> list[list[FindingWeight]]:
     """For each target, a set of stages, the factor by which each finding changes its odds."""
     findings, unsaid = _findings(network, features)
-    if unsaid:
-        findings.append(_Finding((), "", np.sum([each.logs for each in unsaid], axis=0)))
+    # What is unsaid is one finding, and so are the words. Each is named anew for each target.
+    pooled = {}
+    for parts, phrase in ((unsaid, _UNSAID), (_words(network, features), _WORDING)):
+        if parts:
+            pooled[len(findings)] = parts, phrase
+            findings.append(_Finding((), "", np.sum([each.logs for each in parts], axis=0)))
     if not findings:
         return [[] for _ in targets]
     turns = orders_of_learning(len(findings))
@@ -45,8 +50,11 @@ def weigh_findings(
     weighed = []
     for target in targets:
         effects = mean_effects(joint, turns, target)
-        if unsaid:
-            findings[-1] = _most_telling(network, unsaid, target, priors, effects[-1])
+        for at, (parts, phrase) in pooled.items():
+            named = _most_telling(network, parts, target, priors, effects[at])
+            names = tuple(dict.fromkeys(each.features[0] for each in named))
+            words = phrase.format(", ".join(each.words for each in named))
+            findings[at] = replace(findings[at], features=names, words=words)
         weighed.append(
             [
                 FindingWeight(findings[at].features, findings[at].words, float(np.exp(effects[at])))
@@ -77,15 +85,20 @@ def _findings(network: BrainNetwork, features: Features) -> tuple[list[_Finding]
     return known, unsaid
 
 
+def _words(network: BrainNetwork, features: Features) -> list[_Finding]:
+    if not network.weighs_wording or not features.wording:
+        return []
+    pairs = zip(features.wording, network.word_logs(features.wording), strict=True)
+    return [_Finding((WORDING,), f"“{word}”", logs) for word, logs in pairs]
+
+
 def _most_telling(
-    network: BrainNetwork, unsaid: list[_Finding], target: list[int], priors: Floats, effect: float
-) -> _Finding:
-    """All that is unsaid as one finding, named by the parts that pull most in its direction."""
-    logs = np.array([each.logs for each in unsaid]) @ network.shares
+    network: BrainNetwork, parts: list[_Finding], target: list[int], priors: Floats, effect: float
+) -> list[_Finding]:
+    """The parts of a pooled finding that pull most in its direction."""
+    logs = np.array([each.logs for each in parts]) @ network.shares
     pull = logs[:, target].mean(axis=1) - logs @ priors / priors.sum()
-    telling = [unsaid[at] for at in np.argsort(-np.sign(effect) * pull)[:_NAMED_UNSAID]]
-    words = f"no mention of {', '.join(each.words for each in telling)} and the like"
-    return _Finding(tuple(each.features[0] for each in telling), words, logs.sum(axis=0))
+    return [parts[at] for at in np.argsort(-np.sign(effect) * pull)[:_NAMED_PARTS]]
 
 
 def next_questions(

@@ -7,6 +7,9 @@ being counted twice:
 2. A feature that lies `within` another is weighed only among the cases that have that other:
    a ring adds to "enhances" just what it says beyond it.
 3. Findings of one kind go together, so the more of them a case has, the less each counts.
+
+The words of a text have weights of their own. Since its features come from the same words, the
+two share the weight that the features alone would have.
 """
 
 from collections.abc import Iterator
@@ -19,11 +22,14 @@ from wetread.core.features import YES_NO
 from wetread.diagnoses.brain.findings import Findings, findings_of
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.table import Floats, ProbabilityTable
+from wetread.diagnoses.wording import shipped_weights
 
 OVERLAP = {"yes": 0.08, "no": 0.15}
 """How far findings of one kind repeat each other: n of them count as n / (1 + OVERLAP (n - 1))."""
 TRUST = 0.85
 """The power to which every likelihood is raised, since the table's numbers are estimates."""
+BESIDE_WORDING = 0.8
+"""The further power for the features of a text whose words are weighed too."""
 SILENCE = 0.6
 """The further power for a finding that a full description leaves out, unless none would."""
 _NEVER_LEFT_OUT = 0.9
@@ -51,6 +57,7 @@ class BrainNetwork:
 
     def __init__(self, table: ProbabilityTable, naive: bool = False) -> None:
         self.table, self.naive = table, naive
+        self.weighs_wording = table.weighs_wording and not naive
         self.shares = np.eye(len(table.keys)) if naive else table.shares
         self.binary = tuple(name for name, each in table.features.items() if each.states == YES_NO)
         self.others = tuple(name for name in table.features if name not in self.binary)
@@ -91,7 +98,9 @@ class BrainNetwork:
 
     def terms(self, cases: Cases) -> Iterator[Terms]:
         found, logs = self.findings(cases), self._logs
-        trust = 1.0 if self.naive else TRUST
+        trust = np.full((len(cases), 1), 1.0 if self.naive else TRUST)
+        if cases.wording is not None and self.weighs_wording:
+            trust[[bool(words) for words in cases.wording]] *= BESIDE_WORDING
         for name in self.others:
             seen = cases.weights_of(self.table, name, blur_age=not self.naive)
             known = (seen < 1).any(axis=1, keepdims=True)
@@ -103,16 +112,21 @@ class BrainNetwork:
         has_parent = self.parents >= 0
         inside = np.where(has_parent, found.yes[:, self.parents] > 0, True)
         ruled_out = has_parent & (found.no[:, self.parents] > 0)
-        no = self._discounted(found.no * ~ruled_out, OVERLAP["no"])
-        yield Terms(self.binary, "yes", self._discounted(found.yes, OVERLAP["yes"]), logs["yes"])
+        yes = trust * self._discounted(found.yes, OVERLAP["yes"])
+        no = trust * self._discounted(found.no * ~ruled_out, OVERLAP["no"])
+        yield Terms(self.binary, "yes", yes, logs["yes"])
         yield Terms(self.binary, "no", no * inside, logs["no within"])
         yield Terms(self.binary, "no", no * ~inside, logs["no"])
-        yield Terms(self.binary, None, TRUST * found.unsaid * inside, logs["unsaid"])
+        yield Terms(self.binary, None, trust * found.unsaid * inside, logs["unsaid"])
 
     def _discounted(self, sureness: Floats, overlap: float) -> Floats:
         of_kind = np.eye(self._kinds.max(initial=0) + 1)[self._kinds]
         others = np.maximum((sureness @ of_kind)[:, self._kinds] - 1, 0)
-        return np.asarray(TRUST * sureness / (1 + overlap * others))
+        return np.asarray(sureness / (1 + overlap * others))
+
+    def word_logs(self, words: list[str]) -> Floats:
+        """Words by components."""
+        return shipped_weights().logs_for(words, self.table.keys)[:, self.shares.argmax(axis=1)]
 
     def component_likelihoods(self, cases: Cases) -> Floats:
         """Cases by components, each row to its own scale."""
@@ -122,4 +136,6 @@ class BrainNetwork:
             for terms in self.terms(cases[some]):
                 used = terms.weights.any(axis=0)
                 total[some] += terms.weights[:, used] @ terms.logs[used]
+        if cases.wording is not None and self.weighs_wording:
+            total += [self.word_logs(words).sum(axis=0) for words in cases.wording]
         return np.asarray(np.exp(np.maximum(total - total.max(axis=1, keepdims=True), -600)))

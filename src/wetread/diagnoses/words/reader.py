@@ -72,6 +72,14 @@ class CaseReader:
         }
         return Features(values, soft, quotes, described)
 
+    def asserted_words(self, text: str) -> list[str]:
+        """In their plain spelling; not the numbers, nor what is denied or only supposed."""
+        text = without_asides(text)
+        words = [word for sentence in sentences(text) for word in sentence]
+        words = [word for word in words if word.number is None and len(word.text) > 2]
+        beliefs = self._beliefs(text, [(word.start, word.end) for word in words])
+        return [word.text for word, belief in zip(words, beliefs, strict=True) if belief]
+
     def _is_finding(self, name: str, value: FeatureValue) -> bool:
         return value == "yes" and self._declared[name].is_lesion and name != LESION
 

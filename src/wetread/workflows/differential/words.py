@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from wetread.core.anatomy import NUCLEI
 from wetread.core.errors import InputError
-from wetread.core.features import PAPERS, Features, FeatureValue
+from wetread.core.features import PAPERS, WORDING, Features, FeatureValue
 from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.table import ProbabilityTable
+from wetread.diagnoses.wording import shipped_weights
 from wetread.diagnoses.words.reader import CaseReader, Spans
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.spans import assertions_at
@@ -40,11 +41,18 @@ def _read(text: str, table: ProbabilityTable) -> Features:
     return _reader(table).read(text)
 
 
+def asserted_words(text: str, table: ProbabilityTable) -> list[str]:
+    return _reader(table).asserted_words(text)
+
+
 def read_case(
     text: str, table: ProbabilityTable, given: Mapping[str, FeatureValue] | None = None
 ) -> Features:
     """The features of a history, findings or a report. Those `given` win over the text."""
     features = _with_the_papers(_read(text, table), table)
+    if table.weighs_wording and (words := shipped_weights().telling(asserted_words(text, table))):
+        wording = Features({WORDING: "yes"}, quotes={WORDING: (" ".join(words),)})
+        features = features.filled_from(wording)
     known = {name: value for name, value in (given or {}).items() if value is not None}
     return apply_overrides(features, known, table.declared)[0]
 
