@@ -8,8 +8,10 @@ demo: .venv/installed
 
 install: .venv/installed
 
+# Many tests start a process. Where Python may keep no bytecode, each would compile the source anew.
 test: .venv/installed-dev
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -38,11 +39,28 @@ def run_wetread():
 
 
 @pytest.fixture(scope="session")
-def demo_inputs(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """Gives the folder of a name, which `make(folder)` fills once for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                make(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_inputs(made_once):
     """The demo's simulated six-sequence study, and its table of reports."""
     from wetread.workflows.demo import write_demo_inputs
 
-    return write_demo_inputs(tmp_path_factory.mktemp("demo_inputs"))
+    folder = made_once("demo_inputs", write_demo_inputs)
+    return folder / "simulated_study", folder / "simulated_reports.csv"
 
 
 @pytest.fixture(scope="session")
@@ -71,13 +89,14 @@ def template_head(template):
 
 
 @pytest.fixture(scope="session")
-def demo_result(demo_inputs, tmp_path_factory):
+def demo_result(demo_inputs, made_once):
     """The folder that `diagnose` writes for the demo's study."""
     import wetread
 
-    folder = tmp_path_factory.mktemp("results") / "demo"
-    wetread.diagnose(demo_inputs[0], folder, age=67, sex="F", acuity="subacute")
-    return folder
+    def diagnose(results):
+        wetread.diagnose(demo_inputs[0], results / "demo", age=67, sex="F", acuity="subacute")
+
+    return made_once("results", diagnose) / "demo"
 
 
 @pytest.fixture(scope="session")

@@ -69,7 +69,9 @@ def run_python(code, namespace):
 
 @each_guide
 def test_examples_run(guide, demo_inputs, tmp_path, monkeypatch):
-    shutil.copytree(demo_inputs[0].parent, tmp_path / "demo")
+    # Of the demo's scans, the FLAIR alone runs every example, in a third of the time.
+    others = shutil.ignore_patterns("t1*", "gre*", "dwi*", "adc*")
+    shutil.copytree(demo_inputs[0].parent, tmp_path / "demo", ignore=others)
     monkeypatch.chdir(tmp_path)
     namespace = {}
     for language, name, code in BLOCK.findall(text_of(guide)):

@@ -1,16 +1,15 @@
-"""No command connects anywhere unless asked to. strace sees native libraries and children too."""
+"""No command connects anywhere unless asked to."""
 
 import re
-import shutil
 import signal
 import subprocess
-import sys
 import urllib.request
 
 import numpy as np
 import psutil
 import pytest
 from dicom_simulated import write_series
+from tracing import HAS_STRACE, connections, traced
 
 from wetread.core.anatomy import Region
 from wetread.core.images import LabelMap
@@ -19,10 +18,9 @@ from wetread.formats.nifti import open_nifti, write_volume
 from wetread.formats.tables.writing import write_table
 from wetread.mri.simulate.heads import STRUCTURE_OF
 
-pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+pytestmark = pytest.mark.skipif(not HAS_STRACE, reason="needs strace")
 ASKED_TO_CONNECT = {"pull", "push"}
 JOBS = """
-demo -o demo
 series cohort/one
 anatomy cohort/one -o anatomy
 diagnose cohort/one -o result
@@ -49,16 +47,6 @@ evaluate labels reports.csv -o scores --method shipped
 """.strip().splitlines()
 
 
-def traced(folder, *python_arguments):
-    trace = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=network"]
-    return [*trace, "-o", folder / "calls.log", sys.executable, *python_arguments]
-
-
-def connections(folder):
-    calls = (folder / "calls.log").read_text().splitlines()
-    return [line for line in calls if re.search(r"(connect|send\w+)\(.*AF_INET", line)]
-
-
 def run_traced(folder, script):
     done = subprocess.run(traced(folder, "-c", script), cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -76,7 +64,8 @@ socket.create_connection(server.getsockname())
 
 def test_every_command_is_traced(command_names):
     covered = {name for name in command_names for job in JOBS if job.startswith(f"{name} ")}
-    assert covered | {"serve"} == command_names - ASKED_TO_CONNECT
+    # `serve` is traced below, and `demo` in its own test.
+    assert covered | {"serve", "demo"} == command_names - ASKED_TO_CONNECT
 
 
 def test_the_jobs_open_no_connection(demo_inputs, template_head, tmp_path):

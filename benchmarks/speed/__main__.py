@@ -18,6 +18,7 @@ The exit status is 1 if a row failed; a missed target is only shown.
 """
 
 import argparse
+import compileall
 import os
 import random
 import sys
@@ -27,6 +28,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+import wetread
 from benchmarks.speed.features import FEATURES, WITH_ANTSPYX, WITH_EARLIER
 from benchmarks.speed.inputs import SIX, Inputs
 from benchmarks.speed.timing import Usage
@@ -184,6 +186,8 @@ def main():
     if not (asked.data / "studies" / SIX).is_dir():
         parser.error(f"{asked.data} has no studies/{SIX}")
     os.environ["no_proxy"] = "127.0.0.1"
+    for source in filter(None, [Path(wetread.__file__).parent, asked.earlier]):
+        compileall.compile_dir(source, quiet=1)  # as pip does when it installs
 
     start, outcomes = time.perf_counter(), {}
     titles = [title for name in INTERFACES.values() for title in (f"{name}, s (CPU)", "MB")]
