@@ -4,13 +4,12 @@ import hashlib
 import hmac
 import os
 import re
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from wetread import __version__
 from wetread.core.differential import Prior
@@ -86,12 +85,8 @@ class Room:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """On the room's own disk, and cleared at the next start should a crash leave it."""
-        folder = self.folder / "scratch" / secrets.token_hex(8)
-        folder.mkdir()
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        with TemporaryDirectory(dir=self.folder / "scratch", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
 
     def key(self, *identifiers: str) -> str:
         """Matches equal identifiers, but leads to none without this room's database."""

@@ -118,11 +118,8 @@ class ExportColumns:
         self.extra |= {name: column for name in named.wanted if (column := table.column(name))}
         self.accession, self.study_uid = table.column(*_ACCESSION), table.column(*_STUDY_UID)
         self.patient, self.age = table.column(*_PATIENT), table.column(*_AGE)
-        self.record_number, self.date, self.time = (
-            _first(table, _RECORD_NUMBER, self.text),
-            None,
-            None,
-        )
+        self.record_number = _first(table, _RECORD_NUMBER, self.text)
+        self.date = self.time = None
         if asked := named.patients:
             self.record_number = _column(
                 table, asked.patient, _RECORD_NUMBER, asked.required, "--patient-column"

@@ -158,6 +158,6 @@ def _has_header(start: str, columns: Columns, in_folder: bool) -> bool:
 
 def _text_report(path: Path, name: str) -> Report:
     text = read_text(path, LONGEST_LINE + 1)  # RTF with a picture is far longer than its text
-    return (
-        Report(name, "", "too long") if len(text) > LONGEST_LINE else Report(name, plain_text(text))
-    )
+    if len(text) > LONGEST_LINE:
+        return Report(name, "", "too long")
+    return Report(name, plain_text(text))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 
 from wetread.core.errors import InputError
@@ -140,15 +141,14 @@ def _report(
     rows: list[Row], columns: ExportColumns, prefix: str, number: int, day_first: bool
 ) -> Report:
     row, text = rows[0], _text(rows, columns)
-    broken = (
-        next((each for each in rows if each.fault), None) if len(rows) > 1 or row.fault else None
-    )
+    broken = next(filter(attrgetter("fault"), rows), None)
     name = row[columns.id] if columns.id else f"{prefix}{number}"
     if (broken and not name) or ((broken or not text) and name.count(" ") > 1):
         name = f"{prefix}row {row.number}"  # a piece of a broken report is no id
     stage = stage_of(row[columns.stage]) if columns.stage else ""
     if columns.kind and _says_addendum(columns.kind, row[columns.kind].lower()):
         stage = stage if stage == "cancelled" else "addendum"
+    day = row[columns.date]
     return Report(
         id=name,
         text=text,
@@ -162,9 +162,7 @@ def _report(
         extra={name: row[column] for name, column in columns.extra.items()},
         exam=row[columns.exam],
         record_number=row[columns.record_number],
-        exam_date=exam_date(row[columns.date], day_first, row[columns.time])
-        if columns.date
-        else "",
+        exam_date=day and exam_date(day, day_first, row[columns.time]),
     )
 
 

@@ -41,10 +41,8 @@ class RadialSvm:
 
     def __init__(self, counts: sparse.csr_array) -> None:
         variance = counts.power(2).mean() - counts.mean() ** 2  # scikit-learn's default width
-        self._counts, self._gamma = (
-            counts,
-            np.array(1 / (counts.shape[1] * variance) if variance else 1.0),
-        )
+        self._counts = counts
+        self._gamma = np.array(1 / (counts.shape[1] * variance) if variance else 1.0)
         self._kernel = _radial(counts, counts, self._gamma)
 
     def _fitted(self, rows: Index, present: Mask) -> Any:
@@ -86,10 +84,8 @@ def fit_forest(counts: sparse.csr_array, present: Mask) -> tuple[Arrays, Floats]
     features, truth = counts[:, columns].astype(np.float32), present.astype(np.float64)
     dice = np.random.RandomState(_SEED)
     draws = dice.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), _TREES)
-    grower, by_column = (
-        DecisionTreeRegressor(max_features="sqrt", random_state=dice),
-        features.tocsc(),
-    )
+    grower = DecisionTreeRegressor(max_features="sqrt", random_state=dice)
+    by_column = features.tocsc()
     trees = [grower.fit(by_column, truth, drawn, check_input=False).tree_ for drawn in draws]
     shares = np.array([tree.predict(features).ravel() for tree in trees])
     return _as_arrays(trees, columns), np.ma.array(shares, mask=draws > 0).mean(axis=0).filled(0)

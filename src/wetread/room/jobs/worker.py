@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from wetread.core.errors import InputError
 from wetread.core.progress import Progress
@@ -22,13 +22,13 @@ LANES: dict[str, tuple[jobs.JobKind, ...]] = {
 }
 POLL_SECONDS = 0.1
 _RUNNERS = {
-    "diagnose": ("jobs.studies", "run_diagnosis"),
-    "changes": ("jobs.changes", "run_changes"),
-    "demo": ("jobs.studies", "run_demo"),
-    "import": ("jobs.imports", "run_import"),
-    "preview": ("jobs.adoption", "run_preview"),
-    "relabel": ("jobs.adoption", "run_relabel"),
-    "retrain": ("jobs.retraining", "run_retraining"),
+    "diagnose": "studies:run_diagnosis",
+    "changes": "changes:run_changes",
+    "demo": "studies:run_demo",
+    "import": "imports:run_import",
+    "preview": "adoption:run_preview",
+    "relabel": "adoption:run_relabel",
+    "retrain": "retraining:run_retraining",
 }
 _IDLE_SECONDS = 300
 """Then it exits, which gives its memory back."""
@@ -44,8 +44,8 @@ def end(room: Room, job: jobs.Job) -> None:
 
 
 def _runner(kind: jobs.JobKind) -> Callable[[Room, jobs.Job, Progress], str]:
-    module, function = _RUNNERS[kind]
-    return getattr(import_module(f"wetread.room.{module}"), function)  # type: ignore[no-any-return]
+    """Imported only now, so that each lane loads only its own libraries."""
+    return resolve_name(f"wetread.room.jobs.{_RUNNERS[kind]}")  # type: ignore[no-any-return]
 
 
 def run_next(room: Room, lane: str) -> bool:
