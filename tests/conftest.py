@@ -7,6 +7,10 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+# Idle threads of BLAS and OpenMP spin. Beside another worker, that makes a test ten times as slow.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

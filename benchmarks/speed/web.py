@@ -308,7 +308,8 @@ def mllp(inputs, messages):
 
 def c_store(study):
     """Until the last image is confirmed as stored. The diagnosis follows later."""
-    images = list(map(dcmread, files_in(study)))
+    images = list(map(dcmread, files := files_in(study)))
+    megabytes = sum(file.stat().st_size for file in files) / 2**20
     kinds = {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}
     with tempfile.TemporaryDirectory() as room, web.server(room, "dicom") as (process, _, port):
         sender = AE().associate("127.0.0.1", port, [build_context(*kind) for kind in kinds])
@@ -317,4 +318,4 @@ def c_store(study):
         sender.release()
     if statuses != {0}:
         raise RuntimeError("an image was refused")
-    return replace(usage, note=f"{len(images) / usage.seconds:,.0f} images a second")
+    return replace(usage, note=f"{len(files)} files, {megabytes / usage.seconds:.0f} MB a second")

@@ -9,6 +9,7 @@ from typing import Any
 
 from wetread.core.errors import InputError
 from wetread.core.features import parse_values
+from wetread.core.host.cores import serial_blas
 from wetread.core.progress import Progress
 from wetread.core.text.dates import parse_date
 from wetread.pages.wording import counted
@@ -126,7 +127,7 @@ def run_diagnosis(room: Room, job: jobs.Job, progress: Progress) -> str:
 
 def run_demo(room: Room, job: jobs.Job, progress: Progress) -> str:
     progress("Simulating two studies", 0, 2)
-    with room.scratch() as scratch:
+    with room.scratch() as scratch, serial_blas():
         study, reports = write_demo_inputs(scratch)
         import_file(room, reports, DEMO, progress)
         _add_simulated(room, DEMO, "Simulated study", study, CLINICAL)
