@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from wetread import load_table
+from wetread.diagnoses.brain.wording import OUTSIDE, WEIGHTS, WordWeights, stem
 from wetread.diagnoses.table import without_stage
-from wetread.diagnoses.wording import OUTSIDE, WEIGHTS, WordWeights, stem
 from wetread.workflows.differential.words import asserted_words
 
 CASES = Path(__file__).with_name("cases")

@@ -187,6 +187,7 @@ FEATURES = [
             lambda i, n: given(i.cases(n), output="out.csv")),
     feature("differential, one case in words", ONE, "",
             lambda i, _: given(text=next(i.case_texts)), web.differential_from_words),
+    Feature("a changed feature, in the browser", ONE, web=web.changed_feature),
     feature("differential, from words", tenfold(100, 1000), "cases",
             lambda i, n: given(i.told_cases(n), output="out.csv")),
     Feature("differential, in memory", {100_000: "large"}, "cases",

@@ -110,6 +110,32 @@ def differential_from_words(inputs, _):
     return _latency(None, {"a new text": ask})
 
 
+# From the click until the frame that shows the new ranking, on the page's own clock.
+_CLICK = """() => new Promise((done) => {
+  const other = document.querySelector("#known [name=restricted_diffusion]:not(:checked)");
+  const start = performance.now();
+  const shown = () => requestAnimationFrame(() => done((performance.now() - start) / 1000));
+  document.addEventListener("refreshed", shown, { once: true });
+  other.click();
+})"""
+
+
+def changed_feature(inputs, _):
+    """In Chromium, on the Differential screen: with features alone, and with a text."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-gpu", "--disable-background-networking"]
+    with _watched() as (http, usage), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page, times = browser.new_page(), {}
+        page.goto(f"{http.base_url.join('/differential')}?age=60&flair=increased&thalamus=yes")
+        times["features alone"] = [page.evaluate(_CLICK) for _ in range(_REQUESTS)]
+        page.fill("#text", next(inputs.case_texts))
+        page.wait_for_selector("#wording-yes", state="attached")
+        times["with a text"] = [page.evaluate(_CLICK) for _ in range(_REQUESTS)]
+    return _per_request(usage, times)
+
+
 def label_one(inputs, _):
     report = {"text": next(inputs.texts)}
     with _watched() as (http, usage):

@@ -17,6 +17,7 @@ from wetread.core.differential import (
 )
 from wetread.core.features import LARGE_LESION, Features, parse_values
 from wetread.diagnoses.brain import explanation as brain
+from wetread.diagnoses.brain.fit import fit_poorly, outside_kinds
 from wetread.diagnoses.brain.from_lesions import lesion_features
 from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.cautions import cautions
@@ -29,7 +30,6 @@ from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.paragraph import draft_findings
 from wetread.diagnoses.ranking import Ranked, rank
 from wetread.diagnoses.table import Floats, ProbabilityTable
-from wetread.diagnoses.wording import shipped_weights
 
 LEADERS = 5
 _LARGE_ML = 20.0
@@ -70,8 +70,7 @@ def assess_case(
             opposing=tuple(e for e in findings if e.likelihood_ratio <= 1 / _WORTH_SHOWING),
         )
     other = ranked.under("prevalence" if ranked.prior == "equal" else "equal")[0]
-    outside = _outside(table, features, leaders[:3])
-    fit = "poor" if outside else _fit(network, features, cases, ranked, leaders[:3])
+    fit, outside = _fit(network, features, cases, ranked, leaders[:3])
     declared = {name: table.declared[name] for name in features.values}
     assessment = Assessment(
         features=features,
@@ -114,24 +113,21 @@ def _questions(
     return deep_gray.next_questions(network, features, table.priors(ranked.prior), leaders)
 
 
-def _outside(table: ProbabilityTable, features: Features, leaders: list[int]) -> str:
-    if not table.weighs_wording or not features.wording:
-        return ""
-    return shipped_weights().outside(features.wording, [table.keys[at] for at in leaders])
-
-
 def _fit(
     network: BrainNetwork | Mixture,
     features: Features,
     cases: Cases,
     ranked: Ranked,
     leaders: list[int],
-) -> Fit:
+) -> tuple[Fit, str]:
+    """With the kind of disease outside the table that the case's words speak of, if any."""
+    if isinstance(network, BrainNetwork) and (kind := outside_kinds(network, cases, ranked)[0]):
+        return "poor", kind
     if cases.doubts(network.table)["too little is known to rank"][0]:
-        return "too_little_known"
+        return "too_little_known", ""
     if isinstance(network, BrainNetwork):
-        return "good" if brain.fits(network, features, ranked, leaders) else "poor"
-    return "good" if deep_gray.fits(network, features, leaders) else "poor"
+        return "poor" if fit_poorly(network, cases, ranked)[0] else "good", ""
+    return "good" if deep_gray.fits(network, features, leaders) else "poor", ""
 
 
 def _with_extent(features: Features, millilitres: float | None) -> Features:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,4 +124,9 @@ def code(table: ProbabilityTable, feature: str, typed: object) -> int:
 
 
 def code_weights(codes: NDArray[np.intp], states: int) -> Floats:
-    return np.vstack([np.eye(states), np.ones(states)])[codes]
+    return _weights_by_code(states)[codes]
+
+
+@cache
+def _weights_by_code(states: int) -> Floats:
+    return np.vstack([np.eye(states), np.ones(states)])

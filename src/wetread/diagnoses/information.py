@@ -27,8 +27,9 @@ def mean_effects(joint: Floats, turns: NDArray[np.intp], target: list[int]) -> F
     return np.asarray(np.take_along_axis(steps, turns, axis=1).mean(axis=0))
 
 
-def mutual_information(joint: Floats) -> float:
-    """In bits, between the rows and the columns of a joint distribution."""
-    independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+def mutual_information(joint: Floats) -> Floats:
+    """In bits, between the last two axes of a joint distribution, or of each of a stack."""
+    independent = joint.sum(axis=-1, keepdims=True) * joint.sum(axis=-2, keepdims=True)
     possible = (joint > 0) & (independent > 0)
-    return float(joint[possible] @ np.log2(joint[possible] / independent[possible]))
+    ratios = np.divide(joint, independent, out=np.ones_like(joint), where=possible)
+    return np.asarray((joint * np.log2(ratios)).sum(axis=(-2, -1)))

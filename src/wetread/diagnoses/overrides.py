@@ -16,7 +16,7 @@ from wetread.core.features import (
     Features,
     FeatureValue,
 )
-from wetread.diagnoses.wording import stem
+from wetread.diagnoses.brain.wording import stem
 from wetread.diagnoses.words.sentences import sentences
 
 _Changes = dict[str, FeatureValue]

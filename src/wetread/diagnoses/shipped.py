@@ -1,13 +1,22 @@
 """The two tables that come with wetread, from `knowledge/`. Its README gives the layout."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from wetread.core.features import LARGE_LESION, PAPERS, YES_NO, Feature, Percentages
 from wetread.diagnoses.declarations import declarations, knowledge_files
-from wetread.diagnoses.table import SMALLEST, Diagnosis, Presentation, ProbabilityTable, Scope
+from wetread.diagnoses.table import (
+    SMALLEST,
+    Diagnosis,
+    Floats,
+    Presentation,
+    ProbabilityTable,
+    Scope,
+)
 
 HOW_OFTEN = {
     "nearly_always": 92,
@@ -24,7 +33,10 @@ _PROSE = ("name", "prevalence", "time_critical", "distinguishing", "confirmation
 _NO_FEATURES = (*_PROSE, "other_names", "sources", "presentations", "presentation", "share")
 _MOST_OF_ITS_WHOLE = 0.97
 _LEAST = 2 * SMALLEST
+_ONE_PRESENTATION = ({"share": 100},)
 _Entry = dict[str, Any]
+_Listed = dict[str, Percentages]
+_Frequencies = dict[str, tuple[float, ...]]
 
 
 @cache
@@ -35,7 +47,10 @@ def _entries(scope: Scope) -> dict[str, _Entry]:
 @cache
 def shipped_table(scope: Scope = "brain") -> ProbabilityTable:
     features = {name: each for name, each in declarations().items() if _weighs(scope, each)}
-    diagnoses = tuple(_diagnosis(key, entry, features) for key, entry in _entries(scope).items())
+    entries = _entries(scope)
+    listed = [each for key, entry in entries.items() for each in _percentages(key, entry, features)]
+    frequencies = iter(_frequencies(listed, features))
+    diagnoses = tuple(_diagnosis(key, entry, frequencies) for key, entry in entries.items())
     return ProbabilityTable(_NAMES[scope], features, diagnoses, scope)
 
 
@@ -57,18 +72,12 @@ def _weighs(scope: Scope, feature: Feature) -> bool:
     return feature.kind not in ("signal", "sides", "wording")
 
 
-def _diagnosis(key: str, entry: _Entry, features: Mapping[str, Feature]) -> Diagnosis:
+def _diagnosis(key: str, entry: _Entry, frequencies: Iterator[_Frequencies]) -> Diagnosis:
     """A disease of both tables takes from the deep gray's the words that it does not give."""
     words = _entries("deep_gray").get(key, {}) | entry
-    declared = {name: each.seen_in[key] for name, each in features.items() if key in each.seen_in}
-    shared = declared | _listed(key, entry, features)
     presentations = tuple(
-        Presentation(
-            each.get("presentation", ""),
-            each["share"] / 100,
-            _frequencies(shared | _listed(key, each, features), features),
-        )
-        for each in entry.get("presentations", [{"share": 100}])
+        Presentation(each.get("presentation", ""), each["share"] / 100, next(frequencies))
+        for each in entry.get("presentations", _ONE_PRESENTATION)
     )
     return Diagnosis(
         key=key,
@@ -80,8 +89,16 @@ def _diagnosis(key: str, entry: _Entry, features: Mapping[str, Feature]) -> Diag
     )
 
 
-def _listed(key: str, entry: _Entry, features: Mapping[str, Feature]) -> dict[str, Percentages]:
-    listed: dict[str, Percentages] = {}
+def _percentages(key: str, entry: _Entry, features: Mapping[str, Feature]) -> list[_Listed]:
+    """For each presentation of a disease, all that the files say of it."""
+    declared = {name: each.seen_in[key] for name, each in features.items() if key in each.seen_in}
+    shared = declared | _listed(key, entry, features)
+    presentations = entry.get("presentations", _ONE_PRESENTATION)
+    return [shared | _listed(key, each, features) for each in presentations]
+
+
+def _listed(key: str, entry: _Entry, features: Mapping[str, Feature]) -> _Listed:
+    listed: _Listed = {}
     for name, value in entry.items():
         if name in HOW_OFTEN:
             listed |= dict.fromkeys(value.split(), HOW_OFTEN[name])
@@ -92,36 +109,35 @@ def _listed(key: str, entry: _Entry, features: Mapping[str, Feature]) -> dict[st
     return listed
 
 
-def _frequencies(
-    listed: Mapping[str, Percentages], features: Mapping[str, Feature]
-) -> dict[str, tuple[float, ...]]:
-    """A feature is at least as common as those within it, and those no commoner than it."""
-    least: dict[str, float] = {}
-    for name, given in listed.items():
-        while isinstance(given, int | float) and (name := features[name].within) in features:
-            least[name] = max(least.get(name, 0), given / 100 / _MOST_OF_ITS_WHOLE)
+def _frequencies(listed: list[_Listed], features: Mapping[str, Feature]) -> list[_Frequencies]:
+    """By presentation. A feature is at least as common as those within it, and caps them."""
+    given = {name: np.full(len(listed), np.nan) for name in features}
+    least = {name: np.zeros(len(listed)) for name in features}
+    for at, own in enumerate(listed):
+        for name, percent in own.items():
+            if isinstance(percent, int | float):
+                given[name][at] = percent / 100
+    for name, shares in given.items():
+        while (name := features[name].within) in features:
+            least[name] = np.fmax(least[name], shares / _MOST_OF_ITS_WHOLE)
 
-    frequencies: dict[str, tuple[float, ...]] = {}
+    @cache
+    def of_yes(name: str) -> Floats:
+        feature = features[name]
+        assert isinstance(feature.usual, int | float)
+        whole = of_yes(feature.within) if feature.within in features else np.ones(len(listed))
+        capped = np.minimum(given[name], np.where(whole == 1, 1, whole * _MOST_OF_ITS_WHOLE))
+        usual = np.maximum(whole * feature.usual / 100, least[name])
+        yes = np.where(np.isnan(capped), usual, capped)
+        return yes.clip(_LEAST, 1 - _LEAST).round(6)  # as it is exported
 
-    def of_yes(feature: Feature) -> float:
-        if feature.name not in frequencies:
-            whole = of_yes(features[feature.within]) if feature.within in features else 1.0
-            given = listed.get(feature.name)
-            if isinstance(given, int | float):
-                yes = min(given / 100, whole if whole == 1 else whole * _MOST_OF_ITS_WHOLE)
-            else:
-                assert isinstance(feature.usual, int | float)
-                yes = max(whole * feature.usual / 100, least.get(feature.name, 0))
-            yes = round(min(max(yes, _LEAST), 1 - _LEAST), 6)  # as it is exported
-            frequencies[feature.name] = (yes, 1 - yes)
-        return frequencies[feature.name][0]
+    def column(feature: Feature) -> Iterable[tuple[float, ...]]:
+        if feature.states != YES_NO:
+            return [_by_state(feature, own.get(feature.name, feature.usual)) for own in listed]
+        return zip(of_yes(feature.name).tolist(), (1 - of_yes(feature.name)).tolist(), strict=True)
 
-    for name, feature in features.items():
-        if feature.states == YES_NO:
-            of_yes(feature)
-        else:
-            frequencies[name] = _by_state(feature, listed.get(name, feature.usual))
-    return {name: frequencies[name] for name in features}
+    rows = zip(*map(column, features.values()), strict=True)
+    return [dict(zip(features, row, strict=True)) for row in rows]
 
 
 def _by_state(feature: Feature, given: Percentages) -> tuple[float, ...]:

@@ -1,4 +1,5 @@
 import math
+from unicodedata import normalize
 
 import pytest
 
@@ -60,3 +61,17 @@ def test_a_disease_outside_the_table_is_named_as_such():
         text="A man with tinnitus. An enhancing mass widens the left internal auditory canal."
     )
     assert case.fit == "poor" and "a schwannoma" in case.cautions[1]
+
+
+def test_a_table_of_cases_says_where_nothing_fits():
+    odd = dict.fromkeys(("dural_tail", "hot_cross_bun", "scolex", "panda", "starfield"), "yes")
+    outside = {"text": "A sellar and suprasellar mass lifts the chiasm, and enhances. Acromegaly."}
+    usual = {"text": "An enhancing extra-axial mass with a dural tail."}
+    statuses = wetread.differential([odd, outside, usual]).statuses
+    assert statuses == ("nothing fits well", "nothing fits well", "ok")
+
+
+def test_decomposed_accents_read_as_composed_ones():
+    text = "Behçet disease, Sjögren and café au lait spots. A lesion in the pons."
+    composed, decomposed = (wetread.differential(text=t) for t in (text, normalize("NFD", text)))
+    assert composed.features == decomposed.features

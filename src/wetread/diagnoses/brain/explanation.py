@@ -1,11 +1,13 @@
-"""Why a diagnosis leads in the whole-brain table, what to ask next, and whether it fits at all."""
+"""Why a diagnosis leads in the whole-brain table, and what to ask next."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wetread.core.differential import Answer, FindingWeight, Question
-from wetread.core.features import LESION, WORDING, Features
+from wetread.core.features import WORDING, Features
 from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.information import mean_effects, mutual_information, orders_of_learning
@@ -16,33 +18,29 @@ _MOST_QUESTIONS = 3
 _LEAST_BITS = 0.01
 _NAMED_PARTS = 3
 _UNSAID, _WORDING = "no mention of {} and the like", "words such as {}"
-_EXPECTED = 0.15
-_LEAST_EXPLAINED = 0.5
+_AGES = (10, 30, 50, 70)  # one of each band
 
 
 @dataclass(frozen=True)
 class _Finding:
-    features: tuple[str, ...]
-    words: str
+    """One feature; or all that is unsaid, or all the words, as one finding of many parts."""
+
+    features: Sequence[str]
+    words: Sequence[str]
     logs: Floats
-    """Its log-likelihood under each component."""
+    """Parts by components: their log-likelihoods."""
+    phrase: str = "{}"
 
 
 def weigh_findings(
     network: BrainNetwork, features: Features, priors: Floats, targets: list[list[int]]
 ) -> list[list[FindingWeight]]:
     """For each target, a set of stages, the factor by which each finding changes its odds."""
-    findings, unsaid = _findings(network, features)
-    # What is unsaid is one finding, and so are the words. Each is named anew for each target.
-    pooled = {}
-    for parts, phrase in ((unsaid, _UNSAID), (_words(network, features), _WORDING)):
-        if parts:
-            pooled[len(findings)] = parts, phrase
-            findings.append(_Finding((), "", np.sum([each.logs for each in parts], axis=0)))
+    findings = list(_findings(network, features))
     if not findings:
         return [[] for _ in targets]
     turns = orders_of_learning(len(findings))
-    logs = np.array([each.logs - each.logs.max() for each in findings])
+    logs = np.array([each.logs.sum(axis=0) for each in findings])
     learned = np.pad(logs[turns.argsort(axis=1)].cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
     scaled = np.exp(np.maximum(learned - learned.max(axis=2, keepdims=True), -600))
     joint = scaled @ network.shares * priors
@@ -50,55 +48,48 @@ def weigh_findings(
     weighed = []
     for target in targets:
         effects = mean_effects(joint, turns, target)
-        for at, (parts, phrase) in pooled.items():
-            named = _most_telling(network, parts, target, priors, effects[at])
-            names = tuple(dict.fromkeys(each.features[0] for each in named))
-            words = phrase.format(", ".join(each.words for each in named))
-            findings[at] = replace(findings[at], features=names, words=words)
-        weighed.append(
-            [
-                FindingWeight(findings[at].features, findings[at].words, float(np.exp(effects[at])))
-                for at in np.argsort(-np.abs(effects))
-            ]
-        )
+        # By component, how far a log-likelihood counts for the target rather than for the field.
+        lead = network.shares[:, target].mean(axis=1) - network.shares @ priors / priors.sum()
+        heaviest = np.argsort(-np.abs(effects)).tolist()
+        weighed.append([_named(findings[at], float(effects[at]), lead) for at in heaviest])
     return weighed
 
 
-def _findings(network: BrainNetwork, features: Features) -> tuple[list[_Finding], list[_Finding]]:
-    """Those that are known, and those that count by being left unsaid."""
-    known: list[_Finding] = []
-    unsaid: list[_Finding] = []
-    for terms in network.terms(Cases.of(network.table, [features])):
-        weights = terms.weights[0]
-        if terms.state == "" and weights.any():
-            [name] = terms.features
-            words = network.table.features[name].in_words(features.values[name])
-            known.append(_Finding((name,), words, weights @ terms.logs))
-        elif terms.state != "":
-            for at in np.flatnonzero(weights):
-                name = terms.features[at]
-                words = network.table.features[name].in_words(terms.state or "yes")
-                if max(features.soft.get(name, {"": 1}).values()) < 0.9:
-                    words += " (in doubt)"
-                finding = _Finding((name,), words, weights[at] * terms.logs[at])
-                (known if terms.state else unsaid).append(finding)
-    return known, unsaid
+def _findings(network: BrainNetwork, features: Features) -> Iterator[_Finding]:
+    declared = network.table.features
+    for part in network.terms(Cases.of(network.table, [features])):
+        weights = part.weights[0]
+        used = np.flatnonzero(weights).tolist()
+        if not used:
+            continue
+        if part.state == "":
+            [name] = part.features
+            words = declared[name].in_words(features.values[name])
+            yield _Finding([name], [words], part.weights @ part.logs)
+            continue
+        names, logs = [part.features[at] for at in used], weights[used, None] * part.logs[used]
+        if part.state is None:
+            yield _Finding(names, [declared[name].in_words("yes") for name in names], logs, _UNSAID)
+            continue
+        for name, own in zip(names, logs, strict=True):
+            sure = max(features.soft.get(name, {"": 1}).values()) >= 0.9
+            words = declared[name].in_words(part.state)
+            yield _Finding([name], [words if sure else f"{words} (in doubt)"], own[None])
+    if network.weighs_wording and (wording := features.wording):
+        quoted = [f"“{word}”" for word in wording]
+        yield _Finding([WORDING] * len(quoted), quoted, network.word_logs(wording), _WORDING)
 
 
-def _words(network: BrainNetwork, features: Features) -> list[_Finding]:
-    if not network.weighs_wording or not features.wording:
-        return []
-    pairs = zip(features.wording, network.word_logs(features.wording), strict=True)
-    return [_Finding((WORDING,), f"“{word}”", logs) for word, logs in pairs]
-
-
-def _most_telling(
-    network: BrainNetwork, parts: list[_Finding], target: list[int], priors: Floats, effect: float
-) -> list[_Finding]:
-    """The parts of a pooled finding that pull most in its direction."""
-    logs = np.array([each.logs for each in parts]) @ network.shares
-    pull = logs[:, target].mean(axis=1) - logs @ priors / priors.sum()
-    return [parts[at] for at in np.argsort(-np.sign(effect) * pull)[:_NAMED_PARTS]]
+def _named(finding: _Finding, effect: float, lead: Floats) -> FindingWeight:
+    """By the parts that pull most in its direction."""
+    telling = [0]
+    if len(finding.words) > 1:
+        telling = np.argsort(-np.sign(effect) * (finding.logs @ lead))[:_NAMED_PARTS].tolist()
+    return FindingWeight(
+        tuple(dict.fromkeys(finding.features[at] for at in telling)),
+        finding.phrase.format(", ".join(finding.words[at] for at in telling)),
+        math.exp(effect),
+    )
 
 
 def next_questions(
@@ -116,59 +107,42 @@ def next_questions(
     inside = (network.parents < 0) | (found.yes[0, network.parents] > 0)
     ruled_out = (network.parents >= 0) & (found.no[0, network.parents] > 0)
     chances = np.where(inside[:, None], network.chances_within, network.chances)
-    outcomes = {name: network.frequencies(name) @ joint for name in network.others}
     yes, no = chances @ joint, (1 - chances) @ joint
-    for at in np.flatnonzero((found.yes[0] == 0) & (found.no[0] == 0) & ~ruled_out):
-        outcomes[network.binary[at]] = np.array([yes[at], no[at]])
+    still_open = np.flatnonzero((found.yes[0] == 0) & (found.no[0] == 0) & ~ruled_out)
+    names = [*network.others, *(network.binary[at] for at in still_open)]
+    others = [network.frequencies(name) @ joint for name in network.others]
+    binary = np.stack([yes, no], axis=1)[still_open]
+    outcomes = dict(zip(names, [*others, *binary], strict=True))
+    informations = [*map(mutual_information, others), *mutual_information(binary)]
     bits = {
-        name: mutual_information(outcome)
-        for name, outcome in outcomes.items()
-        if features.values.get(name) is None
+        name: float(each)
+        for name, each in zip(names, informations, strict=True)
+        if features.values.get(name) is None and each >= _LEAST_BITS
     }
     best = sorted(bits, key=bits.__getitem__, reverse=True)[:_MOST_QUESTIONS]
-    return tuple(
-        _question(network, features, ranked, name, outcomes[name].sum(axis=1), bits[name])
-        for name in best
-        if bits[name] >= _LEAST_BITS
-    )
+    leading = _leading_after(network, features, ranked, best)
+    questions = []
+    for name in best:
+        feature = table.features[name]
+        states = zip(feature.states, outcomes[name].sum(axis=1).tolist(), strict=True)
+        answers = tuple(Answer(state, chance, *next(leading)) for state, chance in states)
+        questions.append(Question(name, feature.label, feature.sequence, bits[name], answers))
+    return tuple(questions)
 
 
-def _question(
-    network: BrainNetwork, features: Features, now: Ranked, name: str, chances: Floats, bits: float
-) -> Question:
-    """Each answer is ranked in earnest, so that it shows what giving it would show."""
-    table, feature = network.table, network.table.features[name]
-    values = (10, 30, 50, 70) if name == "age" else feature.states
-    cases = [replace(features, values={**features.values, name: value}) for value in values]
-    answers = []
-    shown = rank(network, Cases.of(table, cases), now.prior).shown
-    for state, chance, row in zip(feature.states, chances, shown, strict=True):
-        first = table.diagnoses[int(row.argmax())]
-        answers.append(Answer(state, float(chance), first.key, first.name, float(row.max())))
-    return Question(name, feature.label, feature.sequence, bits, tuple(answers))
+def _leading_after(
+    network: BrainNetwork, features: Features, now: Ranked, names: list[str]
+) -> Iterator[tuple[str, str, float]]:
+    """For each state of each feature, the key, name and chance of the diagnosis that would lead.
 
-
-def explained_share(network: BrainNetwork, features: Features, ranked: Ranked, at: int) -> float:
-    """How much of what is unusual in the images the diagnosis would lead one to expect."""
+    Each is ranked in earnest, so that it shows what giving that answer would show.
+    """
     table = network.table
-    component = int((ranked.components[0] * network.shares[:, at]).argmax())
-    seen = np.flatnonzero(network.findings(Cases.of(table, [features])).yes[0])
-    seen = np.array(
-        [
-            column
-            for column in seen
-            if (each := table.features[network.binary[column]]).part == "imaging"
-            and not each.second_disease
-            and each.name != LESION
-        ],
-        dtype=int,
-    )
-    # Squared, so that one striking finding outweighs many that most lesions show.
-    surprise = np.log(np.median(network.chances_within[seen], axis=1)) ** 2
-    expected = network.chances[seen, component] >= _EXPECTED
-    expected |= network.chances_within[seen, component] >= 2 * _EXPECTED
-    return float(surprise @ expected / surprise.sum()) if len(seen) else 1.0
-
-
-def fits(network: BrainNetwork, features: Features, ranked: Ranked, leaders: list[int]) -> bool:
-    return any(explained_share(network, features, ranked, at) >= _LEAST_EXPLAINED for at in leaders)
+    cases = [
+        replace(features, values={**features.values, name: value})
+        for name in names
+        for value in (_AGES if name == "age" else table.features[name].states)
+    ]
+    for row in rank(network, Cases.of(table, cases), now.prior).shown:
+        first = table.diagnoses[int(row.argmax())]
+        yield first.key, first.name, float(row.max())

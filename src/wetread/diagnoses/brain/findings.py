@@ -1,5 +1,6 @@
 """What cases say of each yes-or-no feature, with all that follows from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.table import Floats, ProbabilityTable
 
 _DEEPEST = 4
+_YES_OVER_NO = np.array([1.0, -1.0])
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,17 @@ class Findings:
 
 
 def findings_of(
-    cases: Cases, table: ProbabilityTable, names: tuple[str, ...], parents: NDArray[np.intp]
+    cases: Cases, table: ProbabilityTable, column: Mapping[str, int], parents: NDArray[np.intp]
 ) -> Findings:
     """`parents` gives the column of the feature within which each lies, or -1."""
-    lean = np.zeros((len(cases), len(names)))  # from -1 for a sure no to 1 for a sure yes
+    features = [table.features[name] for name in column]
+    lean = np.zeros((len(cases), len(column)))  # from -1 for a sure no to 1 for a sure yes
+    for name in cases.codes.keys() & column.keys():
+        lean[:, column[name]] = cases.weights_of(table, name) @ _YES_OVER_NO
     nuclei_clear = np.all([cases.has(table, nucleus, "no") for nucleus in NUCLEI], axis=0)
-    for at, name in enumerate(names):
-        if name in cases.codes:
-            lean[:, at] = cases.weights_of(table, name) @ [1, -1]
-        if stand_in := table.features[name].stand_in:
-            own = _from_the_nuclei(cases, table, stand_in)
+    for at, feature in enumerate(features):
+        if feature.stand_in:
+            own = _from_the_nuclei(cases, table, feature.stand_in)
             # That the nuclei are clear says nothing of a lesion elsewhere.
             own[nuclei_clear & (own < 0)] = 0
             lean[:, at] = np.where(lean[:, at] == 0, own, lean[:, at])
@@ -45,16 +48,16 @@ def findings_of(
                 break
             yes[:, parent] = np.maximum(yes[:, parent], yes[:, at])
             child = parent
-    for at, name in enumerate(names):
-        if table.features[name].only_its_parts and (parents == at).any():
+    for at, feature in enumerate(features):
+        if feature.only_its_parts and (parents == at).any():
             no[:, at] = np.maximum(no[:, at], no[:, parents == at].min(axis=1))
-        if name == LESION:
+        if feature.name == LESION:
             no[nuclei_clear & (lean[:, at] == 0), at] = 1
     no[yes > 0] = 0
 
     unsaid = np.zeros_like(yes)
     for part, fullness in cases.described.items():
-        unsaid[:, [table.features[name].part == part for name in names]] = fullness[:, None]
+        unsaid[:, [each.part == part for each in features]] = fullness[:, None]
     unsaid[(yes > 0) | (no > 0)] = 0
     return Findings(yes, no, unsaid)
 

@@ -20,9 +20,9 @@ import numpy as np
 
 from wetread.core.features import YES_NO
 from wetread.diagnoses.brain.findings import Findings, findings_of
+from wetread.diagnoses.brain.wording import shipped_weights
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.table import Floats, ProbabilityTable
-from wetread.diagnoses.wording import shipped_weights
 
 OVERLAP = {"yes": 0.08, "no": 0.15}
 """How far findings of one kind repeat each other: n of them count as n / (1 + OVERLAP (n - 1))."""
@@ -36,11 +36,12 @@ _NEVER_LEFT_OUT = 0.9
 MISREAD = 0.004
 """The chance that a finding is recorded by mistake, so that no one word settles a case."""
 _CERTAINTY = 0.97
-_CHUNK = 512
+CHUNK = 512
+"""Cases at a time, so that memory stays small."""
 
 
 @dataclass(frozen=True)
-class Terms:
+class LikelihoodPart:
     """A part of the log-likelihood: `weights @ logs`."""
 
     features: tuple[str, ...]
@@ -59,6 +60,7 @@ class BrainNetwork:
         self.table, self.naive = table, naive
         self.weighs_wording = table.weighs_wording and not naive
         self.shares = np.eye(len(table.keys)) if naive else table.shares
+        self._diagnoses = self.shares.argmax(axis=1)
         self.binary = tuple(name for name, each in table.features.items() if each.states == YES_NO)
         self.others = tuple(name for name in table.features if name not in self.binary)
         self.column = {name: at for at, name in enumerate(self.binary)}
@@ -94,9 +96,9 @@ class BrainNetwork:
         }
 
     def findings(self, cases: Cases) -> Findings:
-        return findings_of(cases, self.table, self.binary, self.parents)
+        return findings_of(cases, self.table, self.column, self.parents)
 
-    def terms(self, cases: Cases) -> Iterator[Terms]:
+    def terms(self, cases: Cases) -> Iterator[LikelihoodPart]:
         found, logs = self.findings(cases), self._logs
         trust = np.full((len(cases), 1), 1.0 if self.naive else TRUST)
         if cases.wording is not None and self.weighs_wording:
@@ -104,20 +106,20 @@ class BrainNetwork:
         for name in self.others:
             seen = cases.weights_of(self.table, name, blur_age=not self.naive)
             known = (seen < 1).any(axis=1, keepdims=True)
-            yield Terms((name,), "", trust * seen * known, logs[name])
+            yield LikelihoodPart((name,), "", trust * seen * known, logs[name])
         if self.naive:
-            yield Terms(self.binary, "yes", found.yes, logs["yes"])
-            yield Terms(self.binary, "no", found.no, logs["no"])
+            yield LikelihoodPart(self.binary, "yes", found.yes, logs["yes"])
+            yield LikelihoodPart(self.binary, "no", found.no, logs["no"])
             return
         has_parent = self.parents >= 0
         inside = np.where(has_parent, found.yes[:, self.parents] > 0, True)
         ruled_out = has_parent & (found.no[:, self.parents] > 0)
         yes = trust * self._discounted(found.yes, OVERLAP["yes"])
         no = trust * self._discounted(found.no * ~ruled_out, OVERLAP["no"])
-        yield Terms(self.binary, "yes", yes, logs["yes"])
-        yield Terms(self.binary, "no", no * inside, logs["no within"])
-        yield Terms(self.binary, "no", no * ~inside, logs["no"])
-        yield Terms(self.binary, None, trust * found.unsaid * inside, logs["unsaid"])
+        yield LikelihoodPart(self.binary, "yes", yes, logs["yes"])
+        yield LikelihoodPart(self.binary, "no", no * inside, logs["no within"])
+        yield LikelihoodPart(self.binary, "no", no * ~inside, logs["no"])
+        yield LikelihoodPart(self.binary, None, trust * found.unsaid * inside, logs["unsaid"])
 
     def _discounted(self, sureness: Floats, overlap: float) -> Floats:
         of_kind = np.eye(self._kinds.max(initial=0) + 1)[self._kinds]
@@ -126,13 +128,13 @@ class BrainNetwork:
 
     def word_logs(self, words: list[str]) -> Floats:
         """Words by components."""
-        return shipped_weights().logs_for(words, self.table.keys)[:, self.shares.argmax(axis=1)]
+        return shipped_weights().logs_for(words, self.table.keys)[:, self._diagnoses]
 
     def component_likelihoods(self, cases: Cases) -> Floats:
         """Cases by components, each row to its own scale."""
         total = np.zeros((len(cases), len(self.shares)))
-        for start in range(0, len(cases), _CHUNK):
-            some = slice(start, start + _CHUNK)
+        for start in range(0, len(cases), CHUNK):
+            some = slice(start, start + CHUNK)
             for terms in self.terms(cases[some]):
                 used = terms.weights.any(axis=0)
                 total[some] += terms.weights[:, used] @ terms.logs[used]

@@ -58,9 +58,8 @@ def next_questions(
         joint = model.likelihoods(_repeated(seen, len(states)) | {name: np.eye(len(states))})
         joint *= priors
         joint /= joint.sum()
-        bits = mutual_information(
-            np.column_stack([joint[:, leaders], np.delete(joint, leaders, axis=1).sum(axis=1)])
-        )
+        rest = np.delete(joint, leaders, axis=1).sum(axis=1)
+        bits = float(mutual_information(np.column_stack([joint[:, leaders], rest])))
         answers = []
         for state, row in zip(states, joint, strict=True):
             best, chance = table.diagnoses[int(row.argmax())], float(row.sum())

@@ -12,8 +12,8 @@ from wetread.diagnoses.words.phrases import GappedPhrases, slot, split_phrases
 from wetread.diagnoses.words.sentences import Sentence, sentences, shared_words, without_asides
 from wetread.diagnoses.words.signals import signals
 
-Spans = Sequence[tuple[int, int]]
-Beliefs = Callable[[str, Spans], list[float | None]]
+CharacterRanges = Sequence[tuple[int, int]]
+Beliefs = Callable[[str, CharacterRanges], list[float | None]]
 """For words of a text: 1 if asserted, 0 if denied, between if in doubt; None if only supposed."""
 
 _UNLESS = "unless"

@@ -14,6 +14,8 @@ from wetread.core.differential import Assessment, FindingWeight, ImageDetail, Me
 from wetread.core.errors import InputError
 from wetread.core.features import Features, feature_name
 from wetread.diagnoses.assessment import LEADERS, assess_case, weigh_findings
+from wetread.diagnoses.brain.fit import fit_poorly
+from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
@@ -234,7 +236,10 @@ def _one_case(typed: Mapping[str, object], table: ProbabilityTable) -> Features:
 def _rank(
     ids: list[str], cases: Cases, table: ProbabilityTable, prior: Prior | None, method: Method
 ) -> RankedCases:
-    ranked, doubted = rank(network_for(table, method), cases, prior), cases.doubts(table)
+    network = network_for(table, method)
+    ranked, doubted = rank(network, cases, prior), cases.doubts(table)
+    if isinstance(network, BrainNetwork):
+        doubted["nothing fits well"] = fit_poorly(network, cases, ranked)
     statuses = np.select(list(doubted.values()), list(doubted), default="ok")
     for array in (ranked.shown, ranked.time_critical):
         array.flags.writeable = False

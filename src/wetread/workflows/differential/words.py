@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from unicodedata import normalize
 
 from wetread.core.anatomy import NUCLEI
 from wetread.core.errors import InputError
 from wetread.core.features import PAPERS, WORDING, Features, FeatureValue
+from wetread.diagnoses.brain.wording import shipped_weights
 from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.table import ProbabilityTable
-from wetread.diagnoses.wording import shipped_weights
-from wetread.diagnoses.words.reader import CaseReader, Spans
+from wetread.diagnoses.words.reader import CaseReader, CharacterRanges
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.spans import assertions_at
 
@@ -23,7 +24,7 @@ _BELIEFS = {
 }
 
 
-def _beliefs(text: str, spans: Spans) -> list[float | None]:
+def _beliefs(text: str, spans: CharacterRanges) -> list[float | None]:
     return [_BELIEFS[assertion] for assertion in assertions_at(text, spans)]
 
 
@@ -38,23 +39,28 @@ def _read(text: str, table: ProbabilityTable) -> Features:
             f"the text is longer than {LONGEST_TEXT:,} characters. Give one case's history "
             "and findings."
         )
-    return _reader(table).read(text)
+    return _reader(table).read(normalize("NFC", text))
 
 
 def asserted_words(text: str, table: ProbabilityTable) -> list[str]:
-    return _reader(table).asserted_words(text)
+    return _reader(table).asserted_words(normalize("NFC", text))
+
+
+@lru_cache(maxsize=1)  # each click on a feature asks for the same text again
+def _uncorrected(text: str, table: ProbabilityTable) -> Features:
+    features = _with_the_papers(_read(text, table), table)
+    words = shipped_weights().telling(asserted_words(text, table)) if table.weighs_wording else []
+    if not words:
+        return features
+    return features.filled_from(Features({WORDING: "yes"}, quotes={WORDING: (" ".join(words),)}))
 
 
 def read_case(
     text: str, table: ProbabilityTable, given: Mapping[str, FeatureValue] | None = None
 ) -> Features:
     """The features of a history, findings or a report. Those `given` win over the text."""
-    features = _with_the_papers(_read(text, table), table)
-    if table.weighs_wording and (words := shipped_weights().telling(asserted_words(text, table))):
-        wording = Features({WORDING: "yes"}, quotes={WORDING: (" ".join(words),)})
-        features = features.filled_from(wording)
     known = {name: value for name, value in (given or {}).items() if value is not None}
-    return apply_overrides(features, known, table.declared)[0]
+    return apply_overrides(_uncorrected(text, table), known, table.declared)[0]
 
 
 def read_history(text: str, table: ProbabilityTable) -> Features:

@@ -8,13 +8,13 @@ too, so that a text which speaks of one can be told apart.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
+from wetread.diagnoses.declarations import KNOWLEDGE
 from wetread.diagnoses.table import Floats, without_stage
 
-WEIGHTS = Path(__file__).with_name("knowledge") / "wording.npz"
+WEIGHTS = KNOWLEDGE / "wording.npz"
 OUTSIDE = "other:"
 """It begins the key of a kind of disease that the table lacks."""
 MOST_WORDS = 30
