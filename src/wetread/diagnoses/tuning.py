@@ -36,18 +36,18 @@ def _tuned(table: ProbabilityTable, at: int, cases: Cases, strength: float) -> D
     fit = network_for(table).component_likelihoods(cases)[:, rows]
     belongs = normalised(fit * shares)
 
-    frequencies: dict[str, Floats] = {}
+    diagnosis, frequencies = table.diagnoses[at], dict[str, Floats]()
     for feature in table.features:
         seen = weights[feature]
-        known = np.isclose(seen.sum(axis=1), 1)
-        before = strength * shares[:, None] * table.frequencies(feature)[rows]
+        known = abs(seen.sum(axis=1) - 1) < 1e-5
+        listed = [each.frequencies[feature] for each in diagnosis.presentations]
+        before = strength * shares[:, None] * listed
         frequencies[feature] = _possible(before + belongs[known].T @ seen[known])
     # The two may have been known in different cases.
     if frequencies.keys() >= set(SIDES):
         both, alike = frequencies["bilateral"], frequencies["symmetric"]
         frequencies["symmetric"] = np.where(alike[:, :1] > both[:, :1], both, alike)
 
-    diagnosis = table.diagnoses[at]
     new_shares = _possible(strength * shares + belongs.sum(axis=0))
     presentations = tuple(
         replace(
@@ -71,9 +71,9 @@ def _counted(table: ProbabilityTable, cases: Cases) -> Observed:
     weights, network = cases.weights(table), network_for(table)
     if isinstance(network, BrainNetwork):
         found = network.findings(cases)
-        for name, at in network.column.items():
-            yes, no = found.yes[:, at], found.no[:, at] + found.unsaid[:, at]
-            weights[name] = np.where((yes + no > 0)[:, None], np.c_[yes > 0, yes == 0], 1.0)
+        is_known = found.yes + found.no + found.unsaid > 0
+        counts = np.where(is_known[..., None], np.dstack([found.yes > 0, found.yes == 0]), 1.0)
+        weights |= {name: counts[:, at] for name, at in network.column.items()}
     return weights
 
 

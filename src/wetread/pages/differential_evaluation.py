@@ -74,15 +74,17 @@ def _confusion(cells: Sequence[tuple[str, str, int]], names: Mapping[str, str]) 
     for true, chosen, count in cells:
         counts[keys.index(true), keys.index(chosen)] = count
     side = min(3.5 + 0.17 * len(keys), 20)
+    labels = [names[key][:44] for key in keys]
+    margin = (0.6 + 0.056 * max(map(len, labels))) / side
     with dark_figure(side, side) as figure:
-        axes = figure.subplots()
+        figure.set_layout_engine(None)  # fitting the margins would double the time
+        axes = figure.add_axes((margin, margin, 0.99 - margin, 0.99 - margin))
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         axes.imshow(shares, cmap=HEAT, vmin=0, vmax=1.6)  # dark enough under the numbers
         axes.plot([-0.5, len(keys) - 0.5], [-0.5, len(keys) - 0.5], color=LINE, linewidth=0.8)
         for row, column in np.argwhere((shares >= 0.05) & (counts < 1000)):
             count = int(counts[row, column])
             axes.text(column, row, str(count), ha="center", va="center", size=6, in_layout=False)
-        labels = [names[key][:44] for key in keys]
         axes.set_xticks(range(len(keys)), labels, rotation=90, size=7)
         axes.set_yticks(range(len(keys)), labels, size=7)
         axes.set(xlabel="First choice", ylabel="True diagnosis")
