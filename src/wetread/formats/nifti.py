@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from gzip import BadGzipFile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 from isal import igzip
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from wetread.core.errors import InputError
 from wetread.core.host.memory import check_memory
-from wetread.core.images import Floats, Grid, Image, LabelMap, Volume, bounding_window
+from wetread.core.images import Floats, Grid, Image, LabelMap, Labels, Volume, bounding_window
 
 SUFFIXES = (".nii", ".nii.gz")
 MAX_VOXELS = 1024 * 1024 * 400
@@ -26,6 +26,7 @@ MAX_FRAMES = 10_000
 _MILLIMETRES = {1: 1000.0, 3: 0.001}  # by unit code: metres, microns
 _BEST_COMPRESSION = 1032  # of gzip
 _WORKING_BYTES = 4  # for each voxel, beside its float: the stored value and the masks made of it
+_SLAB = 8  # planes
 _UPRIGHT = orientations.axcodes2ornt("RAS")
 _DAMAGE: Any = (OSError, EOFError, ValueError, OverflowError, IsalError, HeaderDataError)
 _VERSIONS: tuple[type[Nifti1Header], ...] = (Nifti1Header, Nifti2Header)
@@ -52,6 +53,14 @@ def _write(header: Nifti1Header, voxels: NDArray[Any], path: Path) -> None:
     header.set_data_dtype(voxels.dtype)
     content = Nifti1Image(voxels, None, header).to_bytes()
     path.write_bytes(igzip.compress(content, 1, mtime=0) if _is_packed(path) else content)
+
+
+def _reordered(labels: NDArray[Any], order: Literal["C", "F"]) -> Labels:
+    """A file's order is not that of memory. Reordering is slow, so the zeros are left out."""
+    window = bounding_window(labels != 0)
+    copy = np.zeros(labels.shape, np.uint8, order)
+    copy[window] = labels[window]
+    return copy
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -117,10 +126,10 @@ class NiftiFile:
         images = []
         for stored in self._stored_frames():
             data = np.empty(stored.shape, np.float32)
-            # Plane by plane, so that scaling and reordering stay in the processor's cache.
-            planes = (np.moveaxis(v, int(self._turn[1, 0]), 0) for v in (stored, data))
-            for source, target in zip(*planes, strict=True):
-                target[...] = self._values(source)
+            # In slabs, so that scaling and reordering stay in the processor's cache.
+            source, target = (np.moveaxis(v, int(self._turn[1, 0]), 0) for v in (stored, data))
+            for first in range(0, len(source), _SLAB):
+                target[first : first + _SLAB] = self._values(source[first : first + _SLAB])
             if not np.isfinite([data.min(), data.max()]).all():
                 data[~np.isfinite(data)] = 0
             images.append(Image(data, self.grid))
@@ -131,7 +140,7 @@ class NiftiFile:
         if self.frames == 1:
             [stored] = self._stored_frames()
             if (voxels := self._values(stored)).dtype == np.uint8:
-                return LabelMap(np.array(voxels, order="C"), self.grid)
+                return LabelMap(_reordered(voxels, "C"), self.grid)
             voxels = np.nan_to_num(voxels)
             whole = np.ascontiguousarray(
                 np.rint(voxels) if voxels.dtype.kind == "f" else voxels, np.int32
@@ -146,11 +155,7 @@ class NiftiFile:
         Both forms are copied, so that a viewer lays them on the scan whichever it goes by.
         """
         back = orientations.ornt_transform(_UPRIGHT, self._turn)
-        turned = orientations.apply_orientation(labels.data, back)
-        # The file's order is not that of memory. Reordering is slow, so the zeros are left out.
-        window = bounding_window(turned != 0)
-        voxels = np.zeros(turned.shape, np.uint8, order="F")
-        voxels[window] = turned[window]
+        voxels = _reordered(orientations.apply_orientation(labels.data, back), "F")
         header = Nifti1Header()
         for field in _GEOMETRY:
             header[field] = self._header[field]

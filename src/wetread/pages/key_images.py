@@ -1,6 +1,7 @@
 """An axial picture of the nuclei, or of a lesion elsewhere, for a PACS."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image as Picture
 from PIL import ImageDraw, ImageFont
 from scipy import ndimage
@@ -23,14 +24,24 @@ _LESION_ML, _IN_NUCLEI = 0.5, 0.1
 
 
 def _edge(inside: Mask) -> Mask:
-    edge: Mask = inside & ~ndimage.binary_erosion(inside, iterations=2)
-    return edge
+    """Its outer two pixels."""
+    core = np.pad(inside, 2)
+    for _ in range(2):
+        core = (
+            core[1:-1, 1:-1] & core[2:, 1:-1] & core[:-2, 1:-1] & core[1:-1, 2:] & core[1:-1, :-2]
+        )
+    return inside & ~core
 
 
 def _largest_piece(plane: Mask) -> Mask:
     pieces, _ = ndimage.label(plane)
     largest: Mask = pieces == np.bincount(pieces[plane]).argmax()
     return largest
+
+
+def _by_level(mask: Mask) -> NDArray[np.intp]:
+    """How many voxels it has at each level."""
+    return np.bincount(np.flatnonzero(mask) % mask.shape[2], minlength=mask.shape[2])
 
 
 def _interpolation(places: Floats, size: int) -> Floats:
@@ -47,14 +58,14 @@ def key_image(
     With neither, it is the level with most of the nuclei.
     """
     subject, found = regions.data > 0, abnormal.data > 0
-    in_nuclei = (subject & found).sum(axis=(0, 1))
-    elsewhere_ml = (found.sum() - in_nuclei.sum()) * image.grid.voxel_volume / 1000
-    if elsewhere_ml >= _LESION_ML and in_nuclei.sum() < _IN_NUCLEI * found.sum():
-        level = int(found.sum(axis=(0, 1)).argmax())
+    in_all, in_nuclei = _by_level(found), _by_level(subject & found)
+    elsewhere_ml = (in_all.sum() - in_nuclei.sum()) * image.grid.voxel_volume / 1000
+    if elsewhere_ml >= _LESION_ML and in_nuclei.sum() < _IN_NUCLEI * in_all.sum():
+        level = int(in_all.argmax())
         subject = np.zeros_like(found)
         subject[..., level] = _largest_piece(found[..., level])
     else:
-        level = int(np.argmax(in_nuclei if in_nuclei.any() else subject.sum(axis=(0, 1))))
+        level = int(np.argmax(in_nuclei if in_nuclei.any() else _by_level(subject)))
     # As in radiology, the front is up and the patient's right is on the left.
     steps = -(np.arange(_SIZE) - (_SIZE - 1) / 2) * _PIXEL
     window, spacing = bounding_window(subject), image.grid.spacing

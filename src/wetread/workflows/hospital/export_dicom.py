@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -125,17 +126,14 @@ def _layer(study: Path, result: Path, sequence: Sequence, series: Series) -> _La
     return _Layer(sequence, series, abnormal, picture)
 
 
-@serial_blas()
-def _layers(
+def _series(
     study: Path, result: Path, found: Survey, wanted: dict[Sequence, tuple[str, str]]
-) -> list[_Layer]:
+) -> list[Series]:
     every = (choice.series for own in found.studies for choice in own)
     offered = {(series_key(series), series.id): series for series in every}
     if not offered.keys() >= {*wanted.values()}:
         raise InputError(f"{study}: is not the study that {result} was made from. Give that one.")
-    chosen = [offered[key] for key in wanted.values()]
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        return list(pool.map(partial(_layer, study, result), wanted, chosen))
+    return [offered[key] for key in wanted.values()]
 
 
 def _sources(study: Path, series: Series) -> list[Dataset]:
@@ -157,10 +155,10 @@ def _signal_segments(layer: _Layer) -> list[MaskSegment]:
 
 
 def _objects(
-    study: Path, result: Path, layers: list[_Layer], conclusions: Conclusions, marks: Marks
+    study: Path, result: Path, layers: Iterator[_Layer], conclusions: Conclusions, marks: Marks
 ) -> dict[str, Dataset]:
     """By file name. All but the abnormal signal lie on the first layer, which gave the anatomy."""
-    reference = layers[0]
+    reference = next(layers)
     sources = _sources(study, reference.series)
     segments = [MaskSegment(r, r.label, NUCLEUS_COLOURS[r.nucleus], r) for r in Region]
     regions = open_nifti(result / reference.sequence / REGIONS_NAME).labels()
@@ -173,13 +171,15 @@ def _objects(
     if lesions is not None:
         objects["lesions"] = lesions
     objects["report"] = structured_report(conclusions, nuclei, lesions, sources, marks, _REPORT)
-    for number, layer in enumerate(layers, _NUCLEI + 1):
+    pictures = {}
+    for number, layer in enumerate(chain([reference], layers), _NUCLEI + 1):
+        if layer.picture is not None:
+            pictures[f"key-image-{layer.sequence}"] = layer.picture
         if segments := _signal_segments(layer):
             own = sources if layer is reference else _sources(study, layer.series)
             objects[f"abnormal-{layer.sequence}"] = segmentation(
                 layer.abnormal, segments, own, marks, number, f"abnormal {layer.sequence.label}"
             )
-    pictures = {f"key-image-{s.sequence}": s.picture for s in layers if s.picture is not None}
     keys = key_images(list(pictures.values()), sources[0], marks, _KEY_IMAGES)
     return objects | dict(zip([*pictures, "key-objects"], keys, strict=True))
 
@@ -222,8 +222,10 @@ def export_dicom(
         result = result.parent
     check_folder(output, _FILES, [study], overwrite=overwrite)
     conclusions, wanted, marks = _read_stored(result)
-    with survey(study, {}) as found:
-        layers = _layers(study, result, found, wanted)
+    with survey(study, {}) as found, serial_blas(), ThreadPoolExecutor(usable_cores()) as pool:
+        # The later layers are made while highdicom, which keeps one core busy, takes the first.
+        series = _series(study, result, found, wanted)
+        layers = pool.map(partial(_layer, study, result), wanted, series)
         with _copying_headers(study):
             objects = _objects(study, result, layers, conclusions, marks)
     with atomic_folder(output, _FILES, overwrite=overwrite) as folder:
