@@ -3,6 +3,8 @@
 A bundle is one line of JSON that lists each file's name and size, and then their bytes in turn.
 """
 
+from io import BytesIO
+
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from wetread.core.errors import InputError
@@ -25,10 +27,10 @@ def add_bundle(room: Room, id: int, bundle: bytes) -> None:
         raise case_files.TooLargeError(f"A bundle holds {MOST_FILES} files. Send several.")
     if sum(size for _, size in listed) != len(content):
         raise InputError("The bundle is not as long as its first line says. Send it again.")
-    files = [(case_files.relative_path(name), size) for name, size in listed]
-    start = 0
+    names, files = {}, BytesIO(content)
     with room.scratch() as scratch:
-        for name, size in files:
-            (scratch / "file").write_bytes(content[start : start + size])
-            case_files.add_file(room, id, scratch / "file", name)
-            start += size
+        for number, (name, size) in enumerate(listed):
+            staged = scratch / str(number)
+            names[staged] = case_files.relative_path(name)
+            staged.write_bytes(files.read(size))
+        case_files.add_files(room, id, names)

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 
 from wetread.core.errors import InputError
 from wetread.core.features import FeatureValue, parse_values
-from wetread.room.room import Room, keep
+from wetread.room.room import Room, flush_file, flush_folder
 from wetread.room.store import cases, jobs, worklist
 from wetread.room.store.cases import Case
 from wetread.room.store.database import ConflictError
@@ -67,9 +67,8 @@ def create(
         return add_case(db, name, Case(0, blinded=blinded, corrections=known, history=history))
 
 
-def _with_file(room: Room, db: Connection, id: int, name: Path, size: int) -> Case:
+def _with_file(case: Case, target: Path, size: int) -> Case:
     """The case as it would be with this file, if that is within the limits."""
-    case, target = cases.get(db, id), room.case_folder(id) / "input" / name
     files, size = case.files + 1, case.bytes + size
     if target.is_file():  # it is replaced
         files, size = files - 1, size - target.stat().st_size
@@ -83,17 +82,42 @@ def _with_file(room: Room, db: Connection, id: int, name: Path, size: int) -> Ca
 def check_file(room: Room, id: int, name: Path, size: int) -> None:
     """Refuse it before it is sent."""
     with room.database.reading() as db:
-        _with_file(room, db, id, name, size)
+        _with_file(cases.get(db, id), room.case_folder(id) / "input" / name, size)
+
+
+def _move(staged: Path, target: Path) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(target)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise InputError("A file and a folder here have one name. Rename one.") from None
+
+
+def add_files(room: Room, id: int, names: Mapping[Path, Path]) -> None:
+    """Move each staged file in under its name. If one is refused, those before it stay.
+
+    They share one transaction and one flush of each folder, since each of those waits for the disk.
+    """
+    for staged in names:
+        flush_file(staged)
+    with room.database.writing() as db:
+        case, folders = cases.get(db, id), set()
+        try:
+            for staged, name in names.items():
+                target = room.case_folder(id) / "input" / name
+                grown = _with_file(case, target, staged.stat().st_size)
+                _move(staged, target)
+                case = grown
+                folders.add(target.parent)
+        finally:
+            for folder in folders:
+                flush_folder(folder)
+            cases.save(db, case)
+            db.commit()
 
 
 def add_file(room: Room, id: int, staged: Path, name: Path) -> None:
-    with room.database.writing() as db:
-        case = _with_file(room, db, id, name, staged.stat().st_size)
-        try:
-            keep(staged, room.case_folder(id) / "input" / name)
-        except (FileExistsError, IsADirectoryError, NotADirectoryError):
-            raise InputError("A file and a folder here have one name. Rename one.") from None
-        cases.save(db, case)
+    add_files(room, id, {staged: name})
 
 
 def _queue(db: Connection, case: Case, delay: float = 0, subject: str = "") -> None:

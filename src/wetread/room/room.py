@@ -114,16 +114,24 @@ class Room:
         return self.labeler_of(model), name
 
 
-def keep(staged: Path, target: Path) -> None:
-    """Move a file into place, so that it is there even after a power cut."""
-    with staged.open("rb+") as file:
+def flush_file(path: Path) -> None:
+    with path.open("rb+") as file:
         os.fsync(file.fileno())
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staged.replace(target)
+
+
+def flush_folder(path: Path) -> None:
     if os.name == "posix":
-        folder = os.open(target.parent, os.O_RDONLY)
+        folder = os.open(path, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+
+
+def keep(staged: Path, target: Path) -> None:
+    """Move a file into place, so that it is there even after a power cut."""
+    flush_file(staged)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staged.replace(target)
+    flush_folder(target.parent)
 
 
 def without_folder(error: InputError, folder: Path, name: str) -> str:

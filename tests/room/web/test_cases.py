@@ -187,10 +187,13 @@ def test_a_bundle_adds_each_of_its_files_or_says_why_not(client):
     assert send([["a/1", 2], ["empty", 0], ["a/2", 3]], b"1\n345") == 204
     assert send([["b", 2]], b"123") == send([["c", 1], ["../d", 1]], b"12") == 422
     assert send([[f"e{n}", 0] for n in range(201)], b"") == 413
+    assert send([["f", 1], ["a", 1], ["g", 1]], b"678") == 422
+    with client.room.database.reading() as db:
+        assert (cases.get(db, 1).files, cases.get(db, 1).bytes) == (4, 6)
     folder = client.room.case_folder(1) / "input"
     stored = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
     contents = {name: file.read_bytes() for name, file in stored.items()}
-    assert contents == {"a/1": b"1\n", "empty": b"", "a/2": b"345"}
+    assert contents == {"a/1": b"1\n", "empty": b"", "a/2": b"345", "f": b"6"}
 
 
 @given(st.text("./\\a: \0é") | st.text())
