@@ -101,9 +101,14 @@ def upsampling(data, model):
         report(f"5 mm, {title}", rows)
 
 
+def studies_with_t1(data, names):
+    studies = matching(data, "studies/*")
+    return [study for study in studies if study.name in names and (study / "t1.nii.gz").exists()]
+
+
 def across_contrasts(data, model):
     scores = {}
-    for study in (path for path in matching(data, "studies/*") if path.name in HELD_OUT):
+    for study in studies_with_t1(data, HELD_OUT):
         images = {s: read_image(path) for s in Sequence if (path := study / f"{s}.nii.gz").exists()}
         aligned = align_study(Study(images), model)
         grid = box_grid(aligned.anatomy.pose)
@@ -147,12 +152,9 @@ def motion_errors(rng, fixed, others, model, exact):
 
 def registration(data, model):
     rng, errors = np.random.default_rng(0), {"real": [], "simulated": []}
-    for study in matching(data, "studies/*"):
-        if study.name in (*HELD_OUT[1::2], "glioma_ucsf"):
-            others = [read_image(p) for p in sorted(study.glob("*.gz")) if p.name != "t1.nii.gz"]
-            errors["real"] += motion_errors(
-                rng, read_image(study / "t1.nii.gz"), others, model, False
-            )
+    for study in studies_with_t1(data, (*HELD_OUT[1::2], "glioma_ucsf")):
+        others = [read_image(p) for p in sorted(study.glob("*.gz")) if p.name != "t1.nii.gz"]
+        errors["real"] += motion_errors(rng, read_image(study / "t1.nii.gz"), others, model, False)
     for path in matching(data, "labelmaps/*.nii.gz")[:3]:
         scanner = Scanner(rng, head_from_labels(open_nifti(path).labels()))
         fixed, *others = scanner.scan(None, restless=False).images.values()
