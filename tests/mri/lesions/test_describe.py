@@ -161,3 +161,12 @@ def test_a_solid_mass_with_a_broad_base_on_the_skull_is_extra_axial(template_ana
     assert (with_edema[0], "frontal_lobe" in with_edema) == ("extra_axial", True)
     assert "extra_axial" not in sites(beneath, beneath)
     assert "extra_axial" not in sites(dome & ~ndimage.binary_erosion(dome, iterations=3), dome)
+
+
+def test_a_thalamic_infarct_that_reaches_the_capsule_has_the_thalamus_artery(describe):
+    [lesion] = describe({Signal.BRIGHT_DWI: ball(16, -10, 7, 6)}).each
+    assert (*lesion.sites, lesion.territory) == (
+        "thalamus",
+        "internal_capsule",
+        "posterior_cerebral",
+    )

@@ -132,5 +132,8 @@ def landmarks_of(places: Places, volume_ml: float) -> tuple[Landmark, ...]:
 
 
 def territory_of(places: Places) -> Territory | None:
-    counts = np.bincount(places.territories)
+    """A lesion that lies mostly in the nuclei has their artery: the capsule's borders vary."""
+    in_nuclei = places.in_site(*DEEP_GRAY)
+    voting = places.territories[in_nuclei] if in_nuclei.mean() > 0.5 else places.territories
+    counts = np.bincount(voting)
     return TERRITORIES[counts.argmax()] if counts.max() >= _ONE_TERRITORY * counts.sum() else None

@@ -36,7 +36,7 @@ def midline_shift(anatomy: Anatomy, frame: HeadFrame) -> float | None:
             # Where the faces are closest, one wide ventricle misleads least.
             close = right_face - left_face <= np.median(right_face - left_face)
             shifts.append(float(np.mean((left_face + right_face)[close]) / 2 - middle))
-    return round(sum(shifts) / len(shifts), 1) if shifts else None
+    return round(sum(shifts) / len(shifts), 1) + 0.0 if shifts else None  # never -0.0
 
 
 def volume_of(anatomy: Anatomy, *structures: int) -> float:
