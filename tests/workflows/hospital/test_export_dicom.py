@@ -159,6 +159,8 @@ def test_the_report_holds_the_result(exported):
         one.name.value: one.value.value for one in groups["features"].get_qualitative_evaluations()
     }
     assert features["flair"] == "unknown"
+    load = [one.value for one in groups["load in frontal lobe"].get_measurements()]
+    assert load == list(result["brain"]["by_site"]["frontal_lobe"].values())
 
 
 def test_a_lesion_has_its_segment_and_its_measurements(exported):

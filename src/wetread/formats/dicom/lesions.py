@@ -38,6 +38,12 @@ _SITES = {
     Site.MIDBRAIN: codes.SCT.Midbrain,
     Site.CEREBELLUM: codes.SCT.Cerebellum,
 }
+_OF_BRAIN = {
+    "lesion_count": ("Number of lesions", codes.UCUM.NoUnits),
+    "lesion_ml": ("Volume of all lesions", MILLILITRE),
+    "midline_shift_mm": ("Midline shift to the right", _MILLIMETRE),
+    "ventricles_ml": ("Volume of the ventricles", MILLILITRE),
+}
 _Row = Mapping[str, Any]
 
 
@@ -62,6 +68,10 @@ def _stated(name: str, value: str) -> sr.QualitativeEvaluation:
     return sr.QualitativeEvaluation(name_code, value_code)
 
 
+def _site(site: Site, side: Code | None = None) -> list[sr.FindingSite]:
+    return [sr.FindingSite(_SITES.get(site) or own_code(site, site.label), side)]
+
+
 def lesion_group(number: int, lesion: _Row, outlines: seg.Segmentation | None, marks: Marks) -> Any:
     """Its measurements, which point to its segment where it has one of its own."""
     label, site = f"lesion {number}", Site(lesion["site"])
@@ -77,12 +87,11 @@ def lesion_group(number: int, lesion: _Row, outlines: seg.Segmentation | None, m
         *(("depth", depth) for depth in lesion["depths"]),
         *((key, lesion[key]) for key in ("enhancement_pattern", "territory") if lesion[key]),
     ]
-    place = _SITES.get(site) or own_code(site, site.label)
     content: dict[str, Any] = {
         "tracking_identifier": sr.TrackingIdentifier(marks.uid("tracking", label), label),
         "finding_category": codes.SCT.MorphologicallyAbnormalStructure,
         "finding_type": LESION_CODE,
-        "finding_sites": [sr.FindingSite(place, _SIDES.get(lesion["side"]))],
+        "finding_sites": _site(site, _SIDES.get(lesion["side"])),
         "measurements": measurements,
         "qualitative_evaluations": [_stated(*pair) for pair in stated],
     }
@@ -94,19 +103,22 @@ def lesion_group(number: int, lesion: _Row, outlines: seg.Segmentation | None, m
     )
 
 
-def brain_group(brain: _Row, marks: Marks) -> Any:
-    """The count and load of the lesions, the midline shift and the ventricles' volume."""
-    measures = {
-        "lesion_count": ("Number of lesions", codes.UCUM.NoUnits),
-        "lesion_ml": ("Volume of all lesions", MILLILITRE),
-        "midline_shift_mm": ("Midline shift to the right", _MILLIMETRE),
-        "ventricles_ml": ("Volume of the ventricles", MILLILITRE),
-    }
+def _measured(label: str, values: _Row, marks: Marks, **more: Any) -> Any:
     return sr.MeasurementsAndQualitativeEvaluations(
-        sr.TrackingIdentifier(marks.uid("tracking", "brain"), "brain"),
+        sr.TrackingIdentifier(marks.uid("tracking", label), label),
         measurements=[
-            sr.Measurement(own_code(key, meaning), brain[key], unit)
-            for key, (meaning, unit) in measures.items()
-            if brain[key] is not None
+            sr.Measurement(own_code(key, meaning), values[key], unit)
+            for key, (meaning, unit) in _OF_BRAIN.items()
+            if values.get(key) is not None
         ],
+        **more,
     )
+
+
+def brain_groups(brain: _Row, marks: Marks) -> list[Any]:
+    """The lesions' count and load, in all and by site; midline shift; the ventricles' volume."""
+    groups = [_measured("brain", brain, marks)]
+    for name, load in brain["by_site"].items():
+        site, values = Site(name), {"lesion_count": load["count"], "lesion_ml": load["volume_ml"]}
+        groups.append(_measured(f"load in {site.label}", values, marks, finding_sites=_site(site)))
+    return groups

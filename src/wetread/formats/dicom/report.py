@@ -12,7 +12,7 @@ from pydicom.sr.coding import Code
 from wetread.core.anatomy import Region
 from wetread.core.features import PAPERS, STATES, FeatureValue
 from wetread.core.signal import Measurements, Signal
-from wetread.formats.dicom.lesions import MILLILITRE, brain_group, lesion_group
+from wetread.formats.dicom.lesions import MILLILITRE, brain_groups, lesion_group
 from wetread.formats.dicom.marks import MAKER, NOTICE, Marks, as_separate_items, own_code
 from wetread.formats.dicom.segmentation import NUCLEUS_CODES, SIDE_CODES, segment_reference
 
@@ -104,7 +104,7 @@ def structured_report(
         *(lesion_group(n, one, lesions, marks) for n, one in enumerate(conclusions.lesions, 1)),
     ]
     if conclusions.brain:
-        groups.append(brain_group(conclusions.brain, marks))
+        groups += brain_groups(conclusions.brain, marks)
     content = sr.MeasurementReport(
         sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device)),
         procedure_reported=codes.LN.MRIHeadReport,
