@@ -82,15 +82,19 @@ def from_images(data):
         result = wetread.diagnose(path) if path.is_dir() else wetread.diagnose(t1=path)
         keys = [without_stage(each.diagnosis) for each in result.differential]
         place = min(map(keys.index, truth.split()))
-        places.setdefault(truth, []).append((place, result.differential[0].probability))
+        # Where two grades are accepted, the first choice is the two together.
+        chosen = [keys[0]] if place else truth.split()
+        chances = [each.probability for each in result.differential]
+        together = sum(chances[keys.index(key)] for key in chosen)
+        places.setdefault(truth, []).append((place, chances[0], together))
         if place:
             print(f"{path.relative_to(data)}: number {place + 1}, behind {keys[0]}", flush=True)
     places["all with disease"] = [p for truth in places if truth != "normal" for p in places[truth]]
-    print(f"\nFrom images alone\n{'':38}studies  first  top three  chance of first")
+    print(f"\nFrom images alone\n{'':38}studies  first  top three  chance of first  either grade")
     for truth, own in places.items():
-        place, chance = np.transpose(own)
+        place, chance, together = np.transpose(own)
         shares = f"{np.mean(place == 0):7.0%}{np.mean(place < 3):11.0%}{chance.mean():17.0%}"
-        print(f"{truth:38}{len(own):7}{shares}")
+        print(f"{truth:38}{len(own):7}{shares}{together.mean():14.0%}")
 
 
 def read_rows(path):

@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -114,7 +115,7 @@ def test_a_tumor_leads_with_small_vessel_disease_beside_it():
     assessment = from_images(TUMOR, *SPOTS)
     assert assessment.ranking[0].diagnosis == "high_grade_glioma"
     assert [each.diagnosis for each in assessment.also] == ["small_vessel_disease"]
-    assert "Beside it: Small vessel disease." in assessment.findings
+    assert "a second disease: Small vessel disease." in assessment.findings
     assert from_images(*SPOTS).ranking[0].diagnosis in (
         "multiple_sclerosis",
         "small_vessel_disease",
@@ -164,10 +165,33 @@ def test_abbreviations_name_their_diagnoses(table):
     ]
 
 
-def test_three_small_spots_are_not_normal_though_they_raise_no_alert():
-    spots = [lesion(0.06, 7, {FLAIR: 0.06}, side=side) for side in (Side.LEFT, *[Side.RIGHT] * 2)]
-    assert from_images(*spots).ranking[0].diagnosis != "normal"
-    assert from_images(spots[0]).ranking[0].diagnosis == "normal"
+@pytest.mark.parametrize("signal", [FLAIR, Signal.BRIGHT_DWI])
+def test_normal_leads_beside_one_speck_and_no_more_though_none_raises_an_alert(signal):
+    speck, spot = lesion(0.02, 4, {signal: 0.02}), lesion(0.06, 7, {signal: 0.06})
+    assert from_images(speck, searched=(signal,)).ranking[0].diagnosis == "normal"
+    for found in ([spot], [speck, speck]):
+        assessment = from_images(*found, searched=(signal,))
+        assert assessment.ranking[0].diagnosis != "normal"
+        assert "If they are real: " in assessment.findings and "Favored" not in assessment.findings
+
+
+def test_on_a_lone_t2_pieces_in_one_territory_are_an_old_infarct_and_one_mass_is_not():
+    t2, cortex = Signal.T2_INCREASED, {"depths": (Depth.CORTEX,), "territory": Territory.MIDDLE}
+
+    def first(*each):
+        return assess(Features({}), detail=ImageDetail(lesions=Lesions(each, (t2,)))).ranking[0]
+
+    scars = lesion(12, 50, {t2: 12}, fluid_ml=2, **cortex), lesion(7, 35, {t2: 7}, **cortex)
+    assert first(*scars).diagnosis == "infarct_chronic"
+    assert "glioma" in first(lesion(50, 60, {t2: 50}, **cortex)).diagnosis
+
+
+def test_the_impression_says_where_a_tumor_has_spread_and_where_its_satellite_lies():
+    spread = replace(TUMOR, sites={Site.FRONTAL: 50, Site.THALAMUS: 10})
+    satellite = lesion(1, 12, {ENHANCES: 1, FLAIR: 1}, Site.CEREBELLUM, Side.RIGHT, ())
+    impression = from_images(spread, satellite).findings.partition("Impression")[2]
+    assert "left frontal lobe, reaching the deep gray nuclei" in impression
+    assert "also shows enhancement, in the right cerebellum" in impression
 
 
 def test_t2_alone_does_not_tell_a_mass_from_a_cavity():

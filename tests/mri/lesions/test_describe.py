@@ -9,7 +9,7 @@ from scipy import ndimage
 from wetread.core.images import Fractions, Grid, Image, transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal
-from wetread.mri.anatomy.classes import INTRACRANIAL_CHANNELS
+from wetread.mri.anatomy.classes import INTRACRANIAL_CHANNELS, Structure
 from wetread.mri.geometry import resample, rotation, translation
 from wetread.mri.lesions.describe import describe_lesions, label_lesions
 
@@ -123,6 +123,17 @@ def test_least_adc_is_in_one_unit_or_else_only_a_ratio(describe, unit, expected)
     adc = Image(np.where(ball(30, 0, 34, 8), 400, 800).astype(np.float32) * unit, GRID)
     [lesion] = describe({DIFFUSION: ball(30, 0, 34, 8)}, {Sequence.ADC: adc}).each
     assert (lesion.least_adc, lesion.adc_ratio) == (expected, 0.5)
+
+
+@pytest.mark.parametrize(("signal", "share"), [(900, 1), (600, 0)])
+def test_on_t2_fluid_is_what_is_as_bright_as_the_ventricles(
+    describe, template_anatomy, signal, share
+):
+    ventricles = resample(template_anatomy.brain.of(Structure.VENTRICLE), GRID).data > 0.3
+    t2 = np.select([ball(40, 0, 34, 8), ventricles], [signal, 900], 300).astype(np.float32)
+    masks = {Signal.T2_INCREASED: ball(40, 0, 34, 6)}
+    [lesion] = describe(masks, {Sequence.T2: Image(t2, GRID)}).each
+    assert lesion.fluid_ml == pytest.approx(share * lesion.volume_ml, abs=0.02)
 
 
 def test_what_was_not_searched_is_unknown(describe):

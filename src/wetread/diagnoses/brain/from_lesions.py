@@ -21,6 +21,7 @@ from wetread.core.lesions import (
 )
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, groups_of, is_confluent
+from wetread.diagnoses.draft.words import is_fluid
 
 _Chances = dict[str, float]
 """By feature, the chance of yes."""
@@ -51,6 +52,7 @@ _LANDMARKS = {
     Landmark.PARAMEDIAN_THALAMUS: "medial_thalamus",
     Landmark.CEREBELLAR_PEDUNCLE: "cerebellar_peduncle",
 }
+_TELLING_IF_SPARED = _LANDMARKS.keys() - {Landmark.SPLENIUM, Landmark.CEREBELLAR_PEDUNCLE}
 # By the name of each signal: its feature, and the paper's feature that sees it in the nuclei.
 FEATURES_OF_SIGNAL = {
     "t1_increased": ("t1_bright", "t1"),
@@ -68,11 +70,13 @@ FEATURE_OF_PATTERN = {
     Enhancement.OPEN_RING: "open_ring",
     Enhancement.PATCHY: "faint_enhancement",
 }
-_LIKELY, _UNLIKELY = 0.85, 0.15
+_BRIGHT = (Signal.FLAIR_INCREASED, Signal.T2_INCREASED, Signal.ENHANCEMENT, *DIFFUSION)
+_LIKELY, _POSSIBLE, _UNLIKELY = 0.85, 0.6, 0.15
+_FEW_ENOUGH_TO_COUNT = 40
 _PLAIN_SHARE = 0.15
 _MASS_ML, _LARGE_ML, _SATELLITE_ML = 5.0, 20.0, 0.3
-_MASS_FULLNESS = 0.1
-_SMALL_MM, _SPOT_MM = 12, 6
+_MASS_FULLNESS, _PARTLY_FLUID = 0.1, 0.1
+_SMALL_MM, _SPOT_MM, _SPECK_MM = 12, 6, 5
 _DEEP_FALL = 0.55
 """Of ADC, over that of normal white matter."""
 
@@ -80,7 +84,7 @@ _DEEP_FALL = 0.55
 def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> Features:
     """`nuclei` holds the paper's features of the same study."""
     chances: _Chances = {}
-    if lesions.notable or _scattered_spots(lesions.each):
+    if lesions.notable or _more_than_a_speck(lesions):
         main, others = _main_and_others(lesions)
         chances = {
             **_places(main),
@@ -89,14 +93,22 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
             **_look(main, lesions),
             **_background(others),
         }
+        if not lesions.notable:  # it may be artifact, so all that follows from it counts half
+            chances = {name: (chance + 0.5) / 2 for name, chance in chances.items()}
     elif lesions.searched and not (nuclei.abnormal_signals or nuclei.involved_nuclei):
-        # The fewer the sequences, or the more specks there are, the less sure is a clear study.
+        # The fewer the sequences, or with a speck, the less sure is a clear study.
         clear = sum(nuclei.values[name] is not None for name in CLEAR_SIGNAL)
-        chances[LESION] = 0.0 if clear >= 3 and not lesions.each else 0.1
+        chances[LESION] = 0.1 if lesions.each else 0.0 if clear >= 3 else 0.03
     if detail.dark_pallida and not lesions.elsewhere():
         chances["pallidal_iron"] = 1.0
     values: dict[str, FeatureValue] = {n: "yes" if c > 0.5 else "no" for n, c in chances.items()}
     return Features(values, {n: {"yes": c, "no": 1 - c} for n, c in chances.items() if 0 < c < 1})
+
+
+def _more_than_a_speck(lesions: Lesions) -> bool:
+    """What is bright counts as a lesion sooner than it raises an alert."""
+    bright = lesions.showing(*_BRIGHT)
+    return len(bright) > 1 or any(one.diameter_mm >= _SPECK_MM for one in bright)
 
 
 def _scattered_spots(lesions: Sequence[Lesion]) -> list[Lesion]:
@@ -118,7 +130,8 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     every = sorted((one for group in groups for one in group.lesions), key=lambda e: -e.volume_ml)
     first, largest, total = groups[0], every[0], sum(one.volume_ml for one in every)
     own_group = next(group for group in groups if largest in group.lesions)
-    if _is_mass(largest) and largest.volume_ml >= total / 2 and not own_group.is_cavity:
+    may_be_scar = own_group.is_cavity or _on_t2_alone(largest)
+    if _is_mass(largest) and largest.volume_ml >= total / 2 and not may_be_scar:
         # A tumor, with any other lesion that both enhances and is bright.
         satellites = [
             one
@@ -139,6 +152,11 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
 def _is_mass(lesion: Lesion) -> bool:
     compact = fullness(lesion.volume_ml, lesion.diameter_mm) >= _MASS_FULLNESS
     return lesion.volume_ml >= _MASS_ML and compact and not is_confluent(lesion)
+
+
+def _on_t2_alone(lesion: Lesion) -> bool:
+    """There a tumor and an old infarct have the same signal."""
+    return list(lesion.signals) == [Signal.T2_INCREASED]
 
 
 def _places(main: LesionGroup) -> _Chances:
@@ -175,8 +193,16 @@ def _places(main: LesionGroup) -> _Chances:
         load = sum(one.volume_ml for one in small if landmark in one.landmarks)
         if load >= _PLAIN_SHARE * main.volume_ml:
             chances[name] = _LIKELY
+        elif landmark in _TELLING_IF_SPARED and all(
+            landmark not in one.landmarks for one in main.lesions
+        ):
+            chances[name] = 0.0
+    largest = main.lesions[0]
     if main.territory and main.volume_ml >= 1:
         chances["arterial_territory"] = 1.0
+    elif main.shared_territory and _on_t2_alone(largest) and Depth.CORTEX in largest.depths:
+        # One piece may be a tumor that happens to lie there; several seldom are.
+        chances["arterial_territory"] = _POSSIBLE if main.dominant else _LIKELY
     return chances
 
 
@@ -211,6 +237,8 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
         chances["confluent"] = 1.0
     else:
         chances["large_lesion"] = float(largest.volume_ml >= _LARGE_ML)
+    if chances.get("multiple_lesions") and len(main.lesions) <= _FEW_ENOUGH_TO_COUNT:
+        chances["countless_lesions"] = 0.0
     if not main.dominant or largest.diameter_mm < _SMALL_MM:
         typical = median(one.diameter_mm for one in main.lesions)
         chances["small_lesions"] = _LIKELY if typical < _SMALL_MM else _UNLIKELY
@@ -258,16 +286,19 @@ def _look(main: LesionGroup, lesions: Lesions) -> _Chances:
             chances["encephalomalacia"] = 1.0
         return chances
     if _is_mass(largest) and main.signal not in DIFFUSION and largest.site not in DEEP_GRAY:
-        # On T2 alone a cavity looks the same, and so does one large plaque among others.
-        t2_alone = list(largest.signals) == [Signal.T2_INCREASED]
+        # One large plaque among others looks the same.
         if main.signal is Signal.ENHANCEMENT:
             chances["mass"] = 1.0
-        elif largest.volume_ml >= main.volume_ml / 2 and not t2_alone:
+        elif largest.volume_ml >= main.volume_ml / 2 and not _on_t2_alone(largest):
             chances["mass"] = 0.9
     elif main.signal is not Signal.ENHANCEMENT and not _is_mass(largest):
         chances["mass"] = 0.0
+    if _on_t2_alone(largest) and is_fluid(largest, _PARTLY_FLUID):
+        chances["cyst"] = _LIKELY  # which a fresh infarct never holds
     if abs(lesions.midline_shift_mm or 0) >= LEAST_SHIFT_MM and largest.volume_ml >= _MASS_ML:
         chances["midline_shift"] = 1.0
+    elif lesions.midline_shift_mm is not None and largest.volume_ml < _LARGE_ML:
+        chances["midline_shift"] = 0.0
     if main.signal is Signal.ENHANCEMENT and largest.enhancement in FEATURE_OF_PATTERN:
         chances[FEATURE_OF_PATTERN[largest.enhancement]] = 0.9
         if largest.enhancement is Enhancement.RING and enhancing >= _MASS_ML:

@@ -26,10 +26,10 @@ from wetread.diagnoses.table import Floats, ProbabilityTable
 
 OVERLAP = {"yes": 0.08, "no": 0.15}
 """How far findings of one kind repeat each other: n of them count as n / (1 + OVERLAP (n - 1))."""
-TRUST = 0.85
-"""The power to which every likelihood is raised, since the table's numbers are estimates."""
+READ = 0.85
+"""The power of features that were read from a text, where they are less sure than if measured."""
 BESIDE_WORDING = 0.8
-"""The further power for the features of a text whose words are weighed too."""
+"""The further power if the text's words are weighed too."""
 SILENCE = 0.6
 """The further power for a finding that a full description leaves out, unless none would."""
 _NEVER_LEFT_OUT = 0.9
@@ -100,7 +100,9 @@ class BrainNetwork:
 
     def terms(self, cases: Cases) -> Iterator[LikelihoodPart]:
         found, logs = self.findings(cases), self._logs
-        trust = np.full((len(cases), 1), 1.0 if self.naive else TRUST)
+        trust = np.ones((len(cases), 1))
+        if "imaging" in cases.described and not self.naive:
+            trust[cases.described["imaging"] > 0] = READ
         if cases.wording is not None and self.weighs_wording:
             trust[[bool(words) for words in cases.wording]] *= BESIDE_WORDING
         for name in self.others:

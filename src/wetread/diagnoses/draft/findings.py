@@ -8,7 +8,7 @@ from wetread.core.differential import Sighting
 from wetread.core.features import PAPERS, Features
 from wetread.core.lesions import DEEP_GRAY, LEAST_SHIFT_MM, Lesions, Side, Site
 from wetread.core.signal import Signal
-from wetread.diagnoses.draft.groups import DIFFUSION
+from wetread.diagnoses.draft.groups import DIFFUSION, groups_of
 from wetread.diagnoses.draft.words import places
 from wetread.diagnoses.paragraph import listed
 
@@ -67,7 +67,11 @@ def midline_shift(lesions: Lesions) -> str | None:
     shift = lesions.midline_shift_mm or 0.0
     if abs(shift) < LEAST_SHIFT_MM:
         return None
-    return f"about {abs(shift):.0f} mm of midline shift to the {'right' if shift > 0 else 'left'}"
+    side = Side.RIGHT if shift > 0 else Side.LEFT
+    text = f"about {abs(shift):.0f} mm of midline shift to the {side}"
+    if any(group.is_cavity and group.lesions[0].side is side for group in groups_of(lesions)):
+        text += ", toward the cavity, as from loss of volume"
+    return text
 
 
 def whole_brain(lesions: Lesions) -> list[str]:

@@ -13,7 +13,7 @@ _PLAIN_SHARE = 0.05
 # A millilitre of these matters as much as this many of any other.
 _WEIGHTS = dict.fromkeys((Signal.ENHANCEMENT, *DIFFUSION), 30) | {Signal.SUSCEPTIBILITY: 5}
 _BAND_MM, _BAND_ML, _BAND_FULLNESS = 35, 2.0, 0.12
-_DOMINANT_SHARE, _ONE_TERRITORY = 0.7, 0.95
+_DOMINANT_SHARE, _ONE_TERRITORY = 0.7, 0.9
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,14 @@ class LesionGroup:
 
     @property
     def territory(self) -> Territory | None:
-        """The one that holds nearly all of them, on one side. Only for what may be infarcts."""
+        """Only for what looks like an infarct, fresh or old."""
+        is_scar = self.is_cavity and Depth.CORTEX in self.lesions[0].depths
+        return self.shared_territory if self.signal in DIFFUSION or is_scar else None
+
+    @property
+    def shared_territory(self) -> Territory | None:
+        """The one that holds nearly all of them, on one side."""
         first = self.lesions[0]
-        if self.signal not in DIFFUSION and not (self.is_cavity and Depth.CORTEX in first.depths):
-            return None
         alike = [
             lesion.volume_ml
             for lesion in self.lesions

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wetread.core.differential import NORMAL, Assessment, Candidate
-from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, LOBES, Lesion, Lesions, Side, Site
+from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, LOBES, Depth, Lesion, Lesions, Side, Site
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.findings import is_symmetric, midline_shift
 from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, groups_of, is_confluent
@@ -19,17 +19,20 @@ from wetread.diagnoses.draft.words import (
 from wetread.diagnoses.paragraph import listed
 
 _FAVORED, _LEADING, _WORTH_NAMING = 0.8, 0.6, 0.05
-_FEW_SITES, _MOST = 3, 0.8
+_FEW_SITES, _MOST, _SLIGHT = 3, 0.8, 0.05
 _BROAD_PARTS = {
-    "the corpus callosum": (Site.CORPUS_CALLOSUM,),
-    "the deep gray nuclei": DEEP_GRAY,
-    "the internal capsule": (Site.INTERNAL_CAPSULE,),
-    "the hypothalamus": (Site.HYPOTHALAMUS,),
-    "the brainstem": BRAINSTEM,
-    "the cerebellum": (Site.CEREBELLUM,),
-    "the ventricles": (Site.VENTRICLE,),
-    "the extra-axial space": (Site.EXTRA_AXIAL,),
+    "corpus callosum": (Site.CORPUS_CALLOSUM,),
+    "deep gray nuclei": DEEP_GRAY,
+    "internal capsule": (Site.INTERNAL_CAPSULE,),
+    "hypothalamus": (Site.HYPOTHALAMUS,),
+    "brainstem": BRAINSTEM,
+    "cerebellum": (Site.CEREBELLUM,),
+    "ventricles": (Site.VENTRICLE,),
+    "extra-axial space": (Site.EXTRA_AXIAL,),
 }
+_PAIRED = ("deep gray nuclei", "internal capsule", "cerebellum")
+_GRAVE = ("corpus callosum", "deep gray nuclei", "brainstem")
+"""An impression says when a lesion has spread to these."""
 
 
 def _telling(lesions: Sequence[Lesion]) -> list[Signal]:
@@ -38,9 +41,27 @@ def _telling(lesions: Sequence[Lesion]) -> list[Signal]:
     return [signal for signal in signals if any(signal in lesion.signals for lesion in lesions)]
 
 
-def _one(lesion: Lesion, signal: Signal) -> str:
-    signs = [sign(lesion, each) for each in dict.fromkeys([signal, *_telling([lesion])])]
-    return f"a lesion ({size(lesion)}) in {main_place(lesion)}, with {listed(signs)}"
+def _one(lesion: Lesion, signal: Signal, searched: Sequence[Signal]) -> str:
+    signs = [sign(lesion, signal)]
+    for other in _telling([lesion]):
+        if other is not signal:
+            slight = lesion.signals[other] < _SLIGHT * lesion.volume_ml
+            signs.append(f"{'a little ' if slight else ''}{sign(lesion, other)}")
+    if Signal.ENHANCEMENT in set(searched) - lesion.signals.keys():
+        signs.append("no enhancement")
+    reached = [
+        f"the {name}"
+        for name, sites in _BROAD_PARTS.items()
+        if name in _GRAVE and lesion.site not in sites and not lesion.sites.keys().isdisjoint(sites)
+    ]
+    where = main_place(lesion) + (f", reaching {listed(reached)}" if reached else "")
+    return f"a lesion ({size(lesion)}) in {where}, with {listed(signs)}"
+
+
+def _only_side(lesions: Sequence[Lesion]) -> str:
+    """With a space after it; empty unless they all lie on one side."""
+    sides = {lesion.side for lesion in lesions}
+    return f"{sides.pop()} " if sides in ({Side.LEFT}, {Side.RIGHT}) else ""
 
 
 def _spread(lesions: tuple[Lesion, ...]) -> str:
@@ -59,24 +80,28 @@ def _spread(lesions: tuple[Lesion, ...]) -> str:
     if not lobar:
         return places_of(others)
     for name, sites in _BROAD_PARTS.items():
-        if any(lesion.site in sites for lesion in others):
-            parts.append(name)
+        if own := [lesion for lesion in others if lesion.site in sites]:
+            parts.append(f"the {_only_side(own) if name in _PAIRED else ''}{name}")
     return listed(parts)
 
 
-def _summary(group: LesionGroup, symmetric: bool) -> str:
+def _summary(group: LesionGroup, symmetric: bool, searched: Sequence[Signal]) -> str:
     largest, count, label = group.lesions[0], len(group.lesions), group.signal.label
     total, where = f"{millilitres(group.volume_ml)} in all", _spread(group.lesions)
     smaller = ""
     if is_confluent(largest) and group.signal not in (Signal.ENHANCEMENT, *DIFFUSION):
         text = f"confluent white matter lesions with {label} ({total}), in {where}"
     elif group.dominant:
-        text = _one(largest, group.signal)
+        text = _one(largest, group.signal, searched)
         if count > 1:
             shows = "lesion also shows" if count == 2 else "lesions also show"
             smaller = f"; {number(count - 1)} smaller {shows} {label}"
+            smaller += f", in {_spread(group.lesions[1:])}"
     else:
-        many = f"{number(count)} lesions" if count < 10 else f"multiple lesions ({count})"
+        white = [lesion for lesion in group.lesions if lesion.depth not in (None, Depth.CORTEX)]
+        in_white_matter = len(white) >= _MOST * count and group.signal not in DIFFUSION
+        kind = "white matter lesions" if in_white_matter else "lesions"
+        many = f"{number(count)} {kind}" if count < 10 else f"multiple {kind} ({count})"
         text = f"{many} with {label}, up to {group.diameter_mm:.0f} mm and {total}, in {where}"
     if symmetric:
         text += ", largely symmetric"
@@ -99,7 +124,10 @@ def summaries(lesions: Lesions) -> list[str]:
     notable = [group for group in groups if group.notable] or (groups if lesions.notable else [])
     # Symmetry is measured over all lesions, so it holds only for a kind that is most of them.
     most_ml = _MOST * lesions.volume_ml
-    found = [_summary(g, is_symmetric(lesions) and g.volume_ml >= most_ml) for g in notable]
+    found = [
+        _summary(group, is_symmetric(lesions) and group.volume_ml >= most_ml, lesions.searched)
+        for group in notable
+    ]
     if shift := midline_shift(lesions):
         found.append(sentence(shift))
     return found
@@ -117,15 +145,20 @@ def _with_chance(candidate: Candidate) -> str:
     return f"{candidate.name} ({'over 99' if percent > 99 else percent or 'under 1'}%)"
 
 
-def differential(assessment: Assessment, abnormal: bool) -> list[str]:
-    """A diagnosis is only ever offered, with its probability and its rivals."""
+def differential(assessment: Assessment, abnormal: bool, slight: bool) -> list[str]:
+    """A diagnosis is only ever offered, with its probability and its rivals.
+
+    `slight` says that it rests on findings that may be artifact.
+    """
     first = assessment.ranking[0]
     if first.diagnosis == NORMAL:
         return ["No diagnosis in the table accounts for this."] if abnormal else []
     if assessment.fit == "too_little_known":
         return ["Too little is known to offer a differential."]
     named = [c for c in assessment.ranking[1:3] if c.probability >= _WORTH_NAMING]
-    if assessment.fit == "good" and first.probability >= _FAVORED:
+    if slight:
+        text = f"If they are real: {'; '.join(map(_with_chance, [first, *named]))}."
+    elif assessment.fit == "good" and first.probability >= _FAVORED:
         text = f"Favored diagnosis: {_with_chance(first)}."
         if named:
             text += f" Less likely: {'; '.join(map(_with_chance, named))}."
@@ -140,7 +173,8 @@ def differential(assessment: Assessment, abnormal: bool) -> list[str]:
             text = f"The findings are not specific. {text}"
     items = [text]
     if assessment.also:
-        items.append(f"Beside it: {'; '.join(each.name for each in assessment.also)}.")
+        second = "; ".join(each.name for each in assessment.also)
+        items.append(f"The other lesions may be of a second disease: {second}.")
     if urgent := [c for c in assessment.time_critical if c not in (first, *named)][:3]:
         items.append(f"Also time-critical, and not excluded: {'; '.join(c.name for c in urgent)}.")
     return items

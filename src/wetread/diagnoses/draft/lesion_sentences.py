@@ -27,8 +27,8 @@ def _depth(lesion: Lesion) -> str:
 def _where(lesion: Lesion, subject: str) -> str:
     if is_confluent(lesion):
         return (
-            f"A confluent area ({millilitres(lesion.volume_ml)}) runs along the ventricles, "
-            f"in the white matter of {words.places_of([lesion])}."
+            f"{subject.capitalize()} ({millilitres(lesion.volume_ml)}) is confluent along the "
+            f"ventricles, in the white matter of {words.places_of([lesion])}."
         )
     place = words.main_place(lesion)
     if lesion.site in LOBES and place.endswith(("lobe", "lobes", "insula")):
@@ -103,7 +103,7 @@ def describe_group(group: LesionGroup, searched: Sequence[Signal], first: bool) 
         subject = "a lesion" if first else "another lesion"
         sentences = [_where(largest, subject), *_look(largest, searched)]
         return " ".join(sentences + (_several(group.signal, rest, True) if rest else []))
-    sentences = _several(group.signal, group.lesions, False)
+    sentences = _several(group.signal, group.lesions, not first)
     least_ml = max(_RIVAL_ML, _RIVAL_SHARE * largest.volume_ml)
     rivals = [lesion for lesion in rest if lesion.volume_ml >= least_ml]
     for subject, lesion in zip(

@@ -57,7 +57,8 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
             else ""
         )
         items.append(f"No lesion is detected{part} on {sequences}.")
-    items += [*detail.remarks, *impression.differential(assessment, abnormal)]
+    slight = bool(lesions.each) and not (abnormal or changes)
+    items += [*detail.remarks, *impression.differential(assessment, abnormal, slight)]
 
     return "\n".join(
         [

@@ -14,6 +14,7 @@ _LEAST_PERCENTILE = 5  # like a small region of interest; the one lowest voxel i
 _WHITE_MATTER_ADC = (550, 1100)  # in 1e-6 mm2/s, at any age and usual b-value
 # As shares of white matter: fluid lies between these. The first that the study has decides.
 _FLUID = {Sequence.FLAIR: (0, 0.55), Sequence.ADC: (2.6, np.inf), Sequence.T1: (0, 0.45)}
+_OF_THE_VENTRICLES = 0.9
 
 
 class Contents:
@@ -23,10 +24,15 @@ class Contents:
         white = points_where(anatomy.brain.of(Structure.WHITE_MATTER), 0.8)
         self._images = images
         self._white: dict[Sequence, float] = {}
-        for sequence in images.keys() & _FLUID.keys():
+        self._fluid = dict(_FLUID)
+        for sequence in images.keys() & {*_FLUID, Sequence.T2}:
             values = values_at(images[sequence], white)
             if (values > 0).any():
                 self._white[sequence] = float(np.median(values[values > 0]))
+        # How bright fluid is on T2 varies widely with the echo time, so the ventricles tell it.
+        ventricles = points_where(anatomy.brain.of(Structure.VENTRICLE), 0.8)
+        if len(ventricles) and (values := self._relative(Sequence.T2, ventricles)) is not None:
+            self._fluid[Sequence.T2] = (_OF_THE_VENTRICLES * float(np.median(values)), np.inf)
 
     def _relative(self, sequence: Sequence, points: Floats) -> Floats | None:
         """With white matter at 1. None unless the sequence shows most of the lesion."""
@@ -48,7 +54,7 @@ class Contents:
         return (round(ratio * white, -1) if white <= high else None), round(ratio, 2)
 
     def fluid_share(self, points: Floats) -> float | None:
-        for sequence, (low, high) in _FLUID.items():
+        for sequence, (low, high) in self._fluid.items():
             if (values := self._relative(sequence, points)) is not None:
                 return float(((values > low) & (values < high)).mean())
         return None
