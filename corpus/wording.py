@@ -13,7 +13,7 @@ import numpy as np
 from wetread import load_table
 from wetread.diagnoses.brain.wording import OUTSIDE, WEIGHTS, WordWeights, stem
 from wetread.diagnoses.table import without_stage
-from wetread.workflows.differential.words import asserted_words
+from wetread.workflows.differential.words import read_words
 
 CASES = Path(__file__).with_name("cases")
 IDLE = set(map(stem, (CASES / "idle_words.txt").read_text(encoding="utf-8").split()))
@@ -36,7 +36,7 @@ def examples():
 
 
 def learn(pairs):
-    texts = [{stem(word): word for word in asserted_words(text, load_table())} for _, text in pairs]
+    texts = [{stem(word): word for word in read_words(text, load_table())[1]} for _, text in pairs]
     counts = Counter(each for text in texts for each in text if each not in IDLE)
     rows = {each: at for at, each in enumerate(sorted(counts))}
     rarity = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[each] for each in rows])))

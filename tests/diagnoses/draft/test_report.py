@@ -63,7 +63,9 @@ def test_a_signal_at_its_threshold_is_equivocal():
 def test_a_diagnosis_comes_with_its_doubt(chance, lead):
     case = assess(Features(THALAMIC))
     first, second = (replace(case.ranking[n], probability=p) for n, p in enumerate([chance, 0.08]))
-    text = differential(replace(case, ranking=(first, second), fit="good"), abnormal=True)[0]
+    text = differential(
+        replace(case, ranking=(first, second), fit="good"), abnormal=True, slight=False
+    )[0]
     assert text.startswith(lead)
     assert f"{first.name} ({chance:.0%})" in text and second.name in text
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from wetread.core.features import LESION, YES_NO, Feature, Features, FeatureValue
 from wetread.diagnoses.words.age import stated_age
@@ -38,7 +39,8 @@ class CaseReader:
                     self._by_signal[phrase] = feature
         self._finder = GappedPhrases(phrases)
 
-    def read(self, text: str) -> Features:
+    def read(self, text: str) -> tuple[Features, list[str]]:
+        """With the words that it asserts, in their plain spelling, but for numbers and the like."""
         text = without_asides(text)
         parsed = sentences(text)
         words: Counter[str] = Counter()
@@ -46,8 +48,12 @@ class CaseReader:
         for sentence, part in zip(parsed, parts(parsed), strict=True):
             words[part] += len(sentence)
             found += self._mentions(sentence, part)
+        plain = [w for each in parsed for w in each if w.number is None and len(w.text) > 2]
+        ends = [each.sentence[at] for each in found for at in (each.places[0], each.places[-1])]
+        beliefs = self._beliefs(text, [(word.start, word.end) for word in (*ends, *plain)])
+        asserted = [word.text for word in compress(plain, beliefs[len(ends) :])]
         mentions: dict[str, list[Mention]] = defaultdict(list)
-        for mention in settled(list(self._with_beliefs(text, found))):
+        for mention in settled(list(_with_beliefs(found, beliefs[: len(ends)]))):
             mentions[mention.feature.name].append(mention)
 
         values: dict[str, FeatureValue] = {}
@@ -70,15 +76,7 @@ class CaseReader:
         described = {
             part: min(count / _FULL_ACCOUNT[part], 1) ** 0.5 for part, count in words.items()
         }
-        return Features(values, soft, quotes, described)
-
-    def asserted_words(self, text: str) -> list[str]:
-        """In their plain spelling; not the numbers, nor what is denied or only supposed."""
-        text = without_asides(text)
-        words = [word for sentence in sentences(text) for word in sentence]
-        words = [word for word in words if word.number is None and len(word.text) > 2]
-        beliefs = self._beliefs(text, [(word.start, word.end) for word in words])
-        return [word.text for word, belief in zip(words, beliefs, strict=True) if belief]
+        return Features(values, soft, quotes, described), asserted
 
     def _is_finding(self, name: str, value: FeatureValue) -> bool:
         return value == "yes" and self._declared[name].is_lesion and name != LESION
@@ -106,21 +104,20 @@ class CaseReader:
             if state == "no" or not (denied or hidden[name].intersection(places)):
                 yield Mention(feature, state, sentence, places)
 
-    def _with_beliefs(self, text: str, mentions: list[Mention]) -> Iterator[Mention]:
-        """A phrase is denied, or in doubt, if its first word or its last is."""
-        ends = [each.sentence[at] for each in mentions for at in (each.places[0], each.places[-1])]
-        beliefs = self._beliefs(text, [(word.start, word.end) for word in ends])
-        for mention, first, last in zip(mentions, beliefs[::2], beliefs[1::2], strict=True):
-            # "No flow in the sinus" holds its own denial, and so asserts a thrombus.
-            own_denial = any(mention.sentence[at] in slot("$denial") for at in mention.places)
-            if mention.state == "no" or own_denial:
-                yield mention
-            elif any(word in slot("no|not|without") for word in mention.words):
-                yield replace(mention, belief=0.0)  # "the perfusion was not raised"
-            elif first is None or last is None:
-                yield replace(mention, belief=None)
-            else:
-                yield replace(mention, belief=min(first, last))
+
+def _with_beliefs(mentions: list[Mention], beliefs: list[float | None]) -> Iterator[Mention]:
+    """A phrase is denied, or in doubt, if its first word or its last is: `beliefs` has both."""
+    for mention, first, last in zip(mentions, beliefs[::2], beliefs[1::2], strict=True):
+        # "No flow in the sinus" holds its own denial, and so asserts a thrombus.
+        own_denial = any(mention.sentence[at] in slot("$denial") for at in mention.places)
+        if mention.state == "no" or own_denial:
+            yield mention
+        elif any(word in slot("no|not|without") for word in mention.words):
+            yield replace(mention, belief=0.0)  # "the perfusion was not raised"
+        elif first is None or last is None:
+            yield replace(mention, belief=None)
+        else:
+            yield replace(mention, belief=min(first, last))
 
 
 def _verdict(mentions: list[Mention]) -> dict[str, float]:

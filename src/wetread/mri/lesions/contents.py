@@ -31,8 +31,8 @@ class Contents:
                 self._white[sequence] = float(np.median(values[values > 0]))
         # How bright fluid is on T2 varies widely with the echo time, so the ventricles tell it.
         ventricles = points_where(anatomy.brain.of(Structure.VENTRICLE), 0.8)
-        if len(ventricles) and (values := self._relative(Sequence.T2, ventricles)) is not None:
-            self._fluid[Sequence.T2] = (_OF_THE_VENTRICLES * float(np.median(values)), np.inf)
+        if len(ventricles) and (fluid := self._relative(Sequence.T2, ventricles)) is not None:
+            self._fluid[Sequence.T2] = (_OF_THE_VENTRICLES * float(np.median(fluid)), np.inf)
 
     def _relative(self, sequence: Sequence, points: Floats) -> Floats | None:
         """With white matter at 1. None unless the sequence shows most of the lesion."""

@@ -33,7 +33,8 @@ def _reader(table: ProbabilityTable) -> CaseReader:
     return CaseReader(table.declared, _beliefs)
 
 
-def _read(text: str, table: ProbabilityTable) -> Features:
+def read_words(text: str, table: ProbabilityTable) -> tuple[Features, list[str]]:
+    """The features that a text's phrases give, and the words that it asserts."""
     if len(text) > LONGEST_TEXT:
         raise InputError(
             f"the text is longer than {LONGEST_TEXT:,} characters. Give one case's history "
@@ -42,14 +43,11 @@ def _read(text: str, table: ProbabilityTable) -> Features:
     return _reader(table).read(normalize("NFC", text))
 
 
-def asserted_words(text: str, table: ProbabilityTable) -> list[str]:
-    return _reader(table).asserted_words(normalize("NFC", text))
-
-
 @lru_cache(maxsize=1)  # each click on a feature asks for the same text again
 def _uncorrected(text: str, table: ProbabilityTable) -> Features:
-    features = _with_the_papers(_read(text, table), table)
-    words = shipped_weights().telling(asserted_words(text, table)) if table.weighs_wording else []
+    features, asserted = read_words(text, table)
+    features = _with_the_papers(features, table)
+    words = shipped_weights().telling(asserted) if table.weighs_wording else []
     if not words:
         return features
     return features.filled_from(Features({WORDING: "yes"}, quotes={WORDING: (" ".join(words),)}))
@@ -65,7 +63,7 @@ def read_case(
 
 def read_history(text: str, table: ProbabilityTable) -> Features:
     """For a study with images. Of the imaging, it keeps only what the text is sure was seen."""
-    read = _read(text, table)
+    read, _ = read_words(text, table)
     kept = {
         name: value
         for name, value in read.values.items()
