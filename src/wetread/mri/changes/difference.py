@@ -30,6 +30,7 @@ _LEAST_FOUND, _FOUND_SCORE = 0.25, 3.6
 # and otherwise by its share of brain tissue, since folds and vessels mimic lesions at the surface.
 _PLAIN_TISSUE, _PLAIN_SCORES = (0.75, 0.95), (7.5, 4.7)
 _AS_BRIGHT = 0.2  # what lay within this share of a spot's rise was lesion already
+_FLANK = 0.3  # of its contrast, by which a tiny spot must top all that lay beside it
 _LARGE_VOXELS = 500
 _MARGIN_MM = 14  # holds the surroundings of a spot, however they are shifted
 
@@ -106,8 +107,14 @@ class _Scene:
         core = spot & (self.rise >= np.median(self.rise[spot]))
         return float(self.before.voxels[core].mean()) - level, float(voxels[core].mean()) - level
 
+    def is_a_flank(self, spot: Mask, contrast: float) -> bool:
+        """Whether it lies against something as bright, such as a vessel that is sharper now."""
+        near = grown(spot, 2)
+        was, now = self.before.voxels[near].max(), self.after.voxels[spot].max()
+        return bool(now - was < _FLANK * contrast)
+
     def bears_out(self, outline: Mask) -> bool:
-        """Whether a lesion that the detector finds in this scan alone is truly in it alone.
+        """Whether what the detector outlines in this scan alone is truly in it alone.
 
         The outlines are evidence too, so it need not rise so far above the noise.
         """
@@ -131,6 +138,8 @@ class _Scene:
         peak, noise = float(np.percentile(self.rise[spot], 90)), float(self.noise[spot].mean())
         # Where the scans fit badly, the difference is as restless around a spot as in it.
         unrest = float(np.hypot(noise, robust_spread(self.rise[around])) / np.sqrt(2))
+        if size < _FEWEST_OUTLINED and self.is_a_flank(spot, now):
+            return False
         if self.after.found[spot].mean() >= _LEAST_FOUND:
             return peak > _FOUND_SCORE * (noise if size > _LARGE_VOXELS else unrest)
 
@@ -170,8 +179,8 @@ def appeared(
                 old = beside & (scene.before.voxels > bright)
                 gained[outer][inner] |= spot | (beside & region[inner] & ~old)
                 lasting[outer][inner] |= old
-    for window, outline in parts_of(after.found, margin=4):
-        settled = before.found[window] | gained[window] | ~compared[window]
+    for window, outline in parts_of(after.found & ~grown(before.found, 1), margin=4):
+        settled = gained[window] | ~compared[window]
         if not settled[outline].any() and whole.cropped(window).bears_out(outline):
             gained[window] |= outline
     return gained, lasting & ~gained
