@@ -2,12 +2,9 @@
 
 The baseline has the same alignment and detectors. It calls a lesion new or resolved if only one
 outline has it, and larger or smaller if their volumes differ by a quarter.
-
-The limits were chosen on ms_07, ms_19, ms_raw_19, ms_lesseg_14, ms_tabriz_4252 and 5755, and two
-gliomas. The simulated parts use none of these.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import combinations
 
@@ -18,7 +15,7 @@ from benchmarks.mri_data import matching, parser, read_image, truth_of
 from tests.support import follow_ups
 from wetread.core.changes import VoxelState
 from wetread.core.errors import InputError
-from wetread.core.images import Image, transform_points
+from wetread.core.images import transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
 from wetread.mri.analysis import search_study
@@ -39,13 +36,14 @@ WITH_FLAIR = (
     "glioma_CBICA_ALU_1",
 )
 WHOLE = ("ms_raw_03", "ms_lesseg_18", "glioma_CBICA_APZ_1", "stroke_0009")
-GLIOMAS = ("glioma_2013_20_1", "glioma_CBICA_AQT_1", "glioma_TCIA02_370_1")
+GLIOMAS = ("glioma_2013_20_1", "glioma_CBICA_AQT_1")
 WITH_MASKS = tuple(f"ms_lesseg_14_{date}" for date in ("first", "second", "third"))
 WITHOUT_MASKS = (
     ("ms_raw_01", "ms_raw_01_later"),
     ("ms_raw_03_earlier", "ms_raw_03"),
     ("ms_raw_19_earlier", "ms_raw_19"),
 )
+COURSES = {"larger": (6, 9), "smaller": (9, 6), "resolved": (6, 0), "stable": (7, 7)}  # mm
 PLAQUES, LEAST_DRAWN = 12, 30  # a drawn lesion under 30 voxels is not scored
 
 
@@ -99,35 +97,68 @@ def by_outlines(compared):
 METHODS = {"images": by_images, "outlines": by_outlines}
 
 
+def told_at(changes, sites):
+    """The changes within 5 mm of each site, and the number that lie near none."""
+    near = np.reshape(
+        [np.linalg.norm(sites - at, axis=1) < 5 for _, at in changes], (-1, len(sites))
+    )
+    told = [
+        {change for (change, _), own in zip(changes, column, strict=True) if own}
+        for column in near.T
+    ]
+    return told, int((~near.any(axis=1)).sum())
+
+
 def painted_plaques(bench):
     """5 mm balls, 25% to 60% brighter than the white matter that they lie in."""
-    for kind in follow_ups.RESCANS:
-        counts = {method: Counter() for method in METHODS}
-        for number, name in enumerate(WITH_FLAIR):
-            earlier, rng = bench.searched(name, "flair"), np.random.default_rng([number, len(kind)])
+    counts = defaultdict(Counter)
+    for number, name in enumerate(WITH_FLAIR):
+        earlier = bench.searched(name, "flair")
+        flair = earlier.aligned.images["flair"]
+        for kind in follow_ups.RESCANS:
+            rng = np.random.default_rng([number, len(kind)])
             sites = follow_ups.plaque_sites(earlier, PLAQUES, rng)
-            factors = np.linspace(1.25, 1.6, len(sites))
-            painted = follow_ups.with_balls(earlier.aligned.images["flair"], sites, 5, factors)
+            painted = follow_ups.with_balls(flair, sites, 5, np.linspace(1.25, 1.6, len(sites)))
             later, motion = follow_ups.rescanned(Study({Sequence.FLAIR: painted}), kind, rng)
             compared = bench.compare(earlier, bench.search(later))
             sites, grid = transform_points(motion, sites), later.images["flair"].grid
             covered = grid.indices_of(sites)[:, 2] < grid.shape[2] - 0.5 - 5 / grid.spacing[2]
-            for method, count in counts.items():
-                changes = METHODS[method](compared)
-                near = [np.linalg.norm(sites - centre, axis=1) < 5 for _, centre in changes]
-                new = [
-                    own for own, (change, _) in zip(near, changes, strict=True) if change == "new"
-                ]
-                found, false = (
-                    int((np.any(new, axis=0) & covered).sum()),
-                    sum(not own.any() for own in near),
-                )
-                count.update(painted=int(covered.sum()), found=found, false=false)
+            row = kind if flair.grid.spacing.max() <= 5 else "slices thicker than the plaque"
+            for method, find in METHODS.items():
+                told, false = told_at(find(compared), sites)
+                found = int((covered & ["new" in own for own in told]).sum())
+                count = counts[row, method]
+                count.update(pairs=1, painted=int(covered.sum()), found=found, false=false)
                 count["most false in a pair"] = max(count["most false in a pair"], false)
-                if method == "images" and (false or found < covered.sum()):
-                    print(f"  {name}: {found} of {covered.sum()}, and {false} false", flush=True)
-        for method, count in counts.items():
-            print(f"simulated, 5 mm plaques, {kind}, by {method}: {dict(count)}", flush=True)
+                if method == "images":
+                    print(
+                        f"  {name}, {kind}: {found} of {covered.sum()}, {false} false", flush=True
+                    )
+    for (row, method), count in counts.items():
+        print(f"simulated, 5 mm plaques, {row}, by {method}: {dict(count)}", flush=True)
+
+
+def painted_courses(bench):
+    """Balls that are 50% brighter grow, shrink, vanish or stay, three of each."""
+    counts = defaultdict(Counter)
+    for number, (name, kind) in enumerate(zip(WITH_FLAIR, follow_ups.RESCANS[:3], strict=False)):
+        plain, rng = bench.searched(name, "flair"), np.random.default_rng(number)
+        sites, courses = follow_ups.plaque_sites(plain, PLAQUES, rng), 3 * list(COURSES)
+        scans = 2 * [plain.aligned.images["flair"]]
+        for site, course in zip(sites, courses, strict=True):
+            scans = [
+                follow_ups.with_balls(scan, [site], diameter, [1.5]) if diameter else scan
+                for scan, diameter in zip(scans, COURSES[course], strict=True)
+            ]
+        earlier, later = (Study({Sequence.FLAIR: scan}) for scan in scans)
+        later, motion = follow_ups.rescanned(later, kind, rng)
+        compared = bench.compare(bench.search(earlier), bench.search(later))
+        for method, find in METHODS.items():
+            told, _ = told_at(find(compared), transform_points(motion, sites))
+            for course, own in zip(courses, told, strict=True):
+                counts[course, method][" and ".join(sorted(own)) or "no change"] += 1
+    for (course, method), count in counts.items():
+        print(f"simulated, {course} plaques, by {method}: {dict(count)}", flush=True)
 
 
 def no_change(bench):
@@ -141,7 +172,7 @@ def no_change(bench):
 
 
 def painted_tumors(bench):
-    """A glioma swells or shrinks, and moves the brain around it. Or its core is cut out."""
+    """A glioma swells or shrinks, and moves the brain around it. Or it is cut out, or is new."""
     for name in GLIOMAS:
         study, truth = bench.study(name), truth_of(bench.folder(name))
         earlier, rng = bench.searched(name), np.random.default_rng(0)
@@ -158,22 +189,25 @@ def painted_tumors(bench):
                 f"{drawn[1] / drawn[0]:.2f}); changes in all, of which one is true: {counts}",
                 flush=True,
             )
-        core = np.isin(resample_labels(truth, study.images["flair"].grid).data, (1, 4))
-        left = 1 - 0.85 * ndimage.gaussian_filter(
-            ndimage.binary_dilation(core, iterations=3).astype("f"), 1
+        labels = resample_labels(truth, study.images["flair"].grid).data
+        cut = follow_ups.with_tumor_replaced(study, np.isin(labels, (1, 4)), follow_ups.fluid)
+        healthy = follow_ups.with_tumor_replaced(study, labels > 0, follow_ups.white_matter)
+        cut, healthy = (
+            bench.search(follow_ups.rescanned(own, "moved", rng)[0]) for own in (cut, healthy)
         )
-        cut = Study({s: Image(image.data * left, image.grid) for s, image in study.images.items()})
-        later, _ = follow_ups.rescanned(cut, "another scanner", rng)
-        changes = bench.compare(earlier, bench.search(later)).changes
-        trends = Counter(str(one.change) for one in changes.each)
-        print(
-            f"simulated, {name} resected: {dict(trends)}; enhancing {changes.enhancing}", flush=True
-        )
+        for course, pair in (("resected", (earlier, cut)), ("appears", (healthy, earlier))):
+            changes = bench.compare(*pair).changes
+            tumor = max(changes.each, key=lambda one: one.lesion.volume_ml)
+            print(
+                f"simulated, {name} {course}: {tumor.change}, {tumor.volumes}; enhancing "
+                f"{changes.enhancing}; in all {dict(Counter(str(o.change) for o in changes.each))}",
+                flush=True,
+            )
 
 
 def painted_enhancement(bench):
     """5 mm balls that enhance by 40% to 80%, and show on no other sequence."""
-    for name in GLIOMAS[:2]:
+    for name in GLIOMAS:
         earlier, rng = bench.searched(name), np.random.default_rng(1)
         sites, images = follow_ups.plaque_sites(earlier, 6, rng), dict(earlier.aligned.images)
         images[Sequence.T1C] = follow_ups.with_balls(
@@ -245,6 +279,7 @@ def strangers(bench):
 
 PARTS = (
     painted_plaques,
+    painted_courses,
     strangers,
     no_change,
     painted_tumors,

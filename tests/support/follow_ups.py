@@ -17,6 +17,7 @@ def rescanned(study, kind, rng):
     """The study again, and the matrix from its old world to its new one.
 
     Every kind is moved by up to 8 degrees and 8 mm, shaded, rescaled, and given 3% noise.
+    Another scanner also has its own scale, blur and contrast, and bends the image by about 1 mm.
     """
     centre = next(iter(study.images.values())).grid.centre
     motion = translation(centre + rng.uniform(-8, 8, 3)) @ rotation(rng.uniform(-8, 8, 3))
@@ -37,6 +38,10 @@ def rescanned(study, kind, rng):
         typical = np.median(voxels[voxels > voxels.mean()])
         voxels = voxels.clip(0, None) / typical
         if kind == "another scanner":
+            bent = np.indices(grid.shape, np.float32)
+            for axis, spacing in enumerate(grid.spacing):
+                bent[axis] += 0.6 / spacing * smooth_noise(rng, grid, 80)
+            voxels = ndimage.map_coordinates(voxels, bent, order=1, mode="nearest")
             voxels = ndimage.gaussian_filter(voxels, 0.6 / grid.spacing) ** rng.choice([0.75, 1.3])
         if sequence != "adc":
             voxels = voxels * np.exp(0.08 * smooth_noise(rng, grid, 100))
@@ -78,6 +83,30 @@ def with_balls(image, sites, diameter, factors):
         blocks = inside.reshape([n for size in fine.shape for n in (size // 8, 8)])
         voxels[window] *= 1 + (factor - 1) * blocks.mean(axis=(1, 3, 5))
     return Image(voxels, image.grid)
+
+
+def with_tumor_replaced(study, tumor, filling):
+    """In the mask `tumor`, each scan takes on `filling(sequence, voxels)`."""
+    share = ndimage.gaussian_filter(ndimage.binary_dilation(tumor, iterations=3).astype("f"), 1)
+    return Study(
+        {
+            sequence: Image(
+                scan.data + share * (filling(sequence, scan.data) - scan.data), scan.grid
+            )
+            for sequence, scan in study.images.items()
+        }
+    )
+
+
+def fluid(sequence, voxels):
+    return (
+        np.median(voxels[voxels > 0]) * (voxels > 0) * np.float32(2.2 if sequence == "t2" else 0.3)
+    )
+
+
+def white_matter(sequence, voxels):
+    level = np.percentile(voxels[voxels > 0], 65 if sequence in ("t1", "t1c") else 40)
+    return np.float32(level) * (voxels > 0)
 
 
 def with_tumor_resized(study, truth, scale):

@@ -110,6 +110,7 @@ def changes(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Say what has changed since an earlier brain MRI."""
+    import_nibabel_alone()
     result = run(
         wetread.changes,
         locals(),

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from wetread.core.images import Grid
 from wetread.core.signal import Signal
-from wetread.mri.changes.difference import Sighting, appeared
+from wetread.mri.changes.difference import SignedScan, appeared
 from wetread.mri.changes.subtraction import SignalMasks
 from wetread.mri.changes.tracks import find_tracks
 
@@ -23,7 +23,7 @@ def ball(diameter, x=0.0):
 def scan(lesions, found=None, contrast=0.5):
     """`found` is what the detector outlines; by default, just the lesions."""
     voxels = ndimage.gaussian_filter(1 + contrast * lesions.astype(np.float32), 0.8)
-    return Sighting(voxels, lesions if found is None else found, normal=0.9)
+    return SignedScan(voxels, lesions if found is None else found, normal=0.9)
 
 
 def subtracted(before, after, compared=EVERYWHERE):
@@ -44,6 +44,8 @@ CASES = {
     "it touches an old one": (scan(ball(16)), scan(ball(16) | ball(6, 11)), ["new", "stable"]),
     "a plaque grows": (scan(ball(6)), scan(ball(11)), ["larger"]),
     "it was missed before": (scan(ball(7), NOTHING), scan(ball(12)), ["larger"]),
+    "it was faint and missed": (scan(ball(6), NOTHING, 0.35), scan(ball(10)), ["larger"]),
+    "both were missed": (scan(ball(6), NOTHING), scan(ball(11), NOTHING), ["larger"]),
     "only the outlines differ": (scan(ball(10), ball(7)), scan(ball(10), ball(13)), ["stable"]),
     "only one outline exists": (scan(ball(6), NOTHING), scan(ball(6)), ["stable"]),
     "a millimetre's misfit": (scan(ball(14)), scan(ball(14, 1)), ["stable"]),
@@ -79,10 +81,19 @@ def test_a_bright_fold_that_is_pushed_aside_is_no_change():
     assert tracks(scan(folds, NOTHING), scan(np.roll(folds, 4, axis=1), NOTHING)) == []
 
 
-def test_a_mass_whose_enhancing_part_grows_within_its_edema_is_larger():
+def test_a_plaque_that_is_pushed_aside_is_neither_new_nor_resolved():
+    fold, plaque = ball(30, 22), ball(6)
+    moved = scan(np.roll(fold | plaque, -5, axis=0), np.roll(plaque, -5, axis=0))
+    assert {track.trend for track in tracks(scan(fold | plaque, plaque), moved)} == {"stable"}
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "trend"), [(10, 18, "larger"), (18, -1, "smaller"), (8, -1, "stable")]
+)
+def test_within_unchanged_edema_the_enhancing_part_decides(before, now, trend):
     signals = {
         Signal.FLAIR_INCREASED: subtracted(scan(ball(30)), scan(ball(30))),
-        Signal.ENHANCEMENT: subtracted(scan(ball(10)), scan(ball(18))),
+        Signal.ENHANCEMENT: subtracted(scan(ball(before)), scan(ball(now))),
     }
     [track] = find_tracks(signals, GRID)
-    assert track.trend == "larger" and track.whole.volumes.gained == 0
+    assert track.trend == trend and track.whole.volumes.gained == 0

@@ -36,7 +36,7 @@ _MARGIN_MM = 14  # holds the surroundings of a spot, however they are shifted
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class SignedScan:
     """One scan, with its sign turned so that the abnormal signal is bright."""
 
     voxels: Floats
@@ -45,8 +45,8 @@ class Sighting:
     normal: float
     """Up to this value, tissue is not abnormal, however dark its surroundings are."""
 
-    def cropped(self, window: Window) -> "Sighting":
-        return Sighting(self.voxels[window], self.found[window], self.normal)
+    def cropped(self, window: Window) -> "SignedScan":
+        return SignedScan(self.voxels[window], self.found[window], self.normal)
 
 
 def _limit(noise: Floats, limits: tuple[float, float]) -> Floats:
@@ -73,8 +73,8 @@ def _seeds(before: Floats, after: Floats, noise: Floats, risen: Mask) -> Mask:
 class _Scene:
     """A part of the two scans."""
 
-    before: Sighting
-    after: Sighting
+    before: SignedScan
+    after: SignedScan
     noise: Floats
     tissue: Floats
 
@@ -98,14 +98,36 @@ class _Scene:
             spots &= grown(self.after.found, 1)
         return spots
 
+    def healthy(self, around: Mask) -> Mask:
+        solid = abs(self.after.voxels) > _DARKEST_TISSUE
+        healthy: Mask = around & ~self.before.found & ~self.after.found & solid
+        return healthy if healthy.any() else around
+
     def contrasts(self, spot: Mask, around: Mask) -> tuple[float, float]:
         """How far the middle of a spot lay, and now lies, above the healthy tissue around it."""
         voxels = self.after.voxels
-        healthy = around & ~self.before.found & ~self.after.found & (abs(voxels) > _DARKEST_TISSUE)
-        level = float(np.percentile(voxels[healthy if healthy.any() else around], 35))
-        level = max(level, self.after.normal)
+        level = max(float(np.percentile(voxels[self.healthy(around)], 35)), self.after.normal)
         core = spot & (self.rise >= np.median(self.rise[spot]))
         return float(self.before.voxels[core].mean()) - level, float(voxels[core].mean()) - level
+
+    def older_part(self, spot: Mask) -> Mask:
+        """What was lesion already, in or beside a spot, whether or not the detector saw it then.
+
+        That is what was as bright as the spot is now, and any peak that the spot encloses.
+        """
+        before, after = self.before.voxels, self.after.voxels
+        beside = grown(spot, 4) & self.after.found
+        older: Mask = beside & (before > np.percentile((after - _AS_BRIGHT * self.rise)[spot], 75))
+        body = ~grown(~grown(spot | beside, 3), 3)
+        if (around := grown(body, 4) & ~grown(body, 1)).any():
+            level, brightest = np.percentile(before[self.healthy(around)], (35, 90))
+            half_height = level + _OF_PEAK * (after[body].max() - level)
+            older |= body & (before > np.maximum(half_height, brightest + 2 * self.noise))
+        return older
+
+    def was_pushed(self, spot: Mask) -> bool:
+        voxels = np.argwhere(spot), np.argwhere(grown(spot, 6) & ~grown(spot, 1))
+        return has_only_moved(self.before.voxels, self.after.voxels, *voxels)
 
     def is_a_flank(self, spot: Mask, contrast: float) -> bool:
         """Whether it lies against something as bright, such as a vessel that is sharper now."""
@@ -119,13 +141,13 @@ class _Scene:
         The outlines are evidence too, so it need not rise so far above the noise.
         """
         around = grown(outline, 4) & ~grown(outline, 1)
-        if np.count_nonzero(outline) < _FEWEST_OUTLINED or not around.any():
+        if not around.any():
             return False
         was, now = self.contrasts(outline, around)
         least = _limit(self.noise[outline], _OUTLINED).mean()
-        return bool(
-            now > _LEAST_CONTRAST and was < _MOST_CONTRAST_BEFORE * now and now - was > least
-        )
+        if now < _LEAST_CONTRAST or was > _MOST_CONTRAST_BEFORE * now or now - was < least:
+            return False
+        return int(outline.sum()) > _LARGE_VOXELS or not self.was_pushed(outline)
 
     def is_lesion(self, spot: Mask) -> bool:
         """Whether a spot that has brightened stands out now, and did not before."""
@@ -133,28 +155,29 @@ class _Scene:
         if size < _FEWEST_VOXELS or not around.any():
             return False
         was, now = self.contrasts(spot, around)
-        if now < _LEAST_CONTRAST or was > _MOST_CONTRAST_BEFORE * now:
-            return False
         peak, noise = float(np.percentile(self.rise[spot], 90)), float(self.noise[spot].mean())
+        is_found = self.after.found[spot].mean() >= _LEAST_FOUND
+        if was > _MOST_CONTRAST_BEFORE * now:
+            return False
+        if is_found and size > _LARGE_VOXELS:  # a dark tumor may enhance to no more than normal
+            return peak > _FOUND_SCORE * noise
+        if now < _LEAST_CONTRAST or (size < _FEWEST_OUTLINED and self.is_a_flank(spot, now)):
+            return False
         # Where the scans fit badly, the difference is as restless around a spot as in it.
         unrest = float(np.hypot(noise, robust_spread(self.rise[around])) / np.sqrt(2))
-        if size < _FEWEST_OUTLINED and self.is_a_flank(spot, now):
-            return False
-        if self.after.found[spot].mean() >= _LEAST_FOUND:
-            return peak > _FOUND_SCORE * (noise if size > _LARGE_VOXELS else unrest)
+        if is_found:
+            return peak > _FOUND_SCORE * unrest and not self.was_pushed(spot)
 
         share = float(self.tissue[spot].mean())
         was_ordinary = -was < np.clip(1.5 * now, *_ORDINARY)  # not fluid, or another kind of lesion
         if share < _PLAIN_TISSUE[0] or peak < _LEAST_PLAIN_RISE or not was_ordinary:
             return False
-        if peak < float(np.interp(share, _PLAIN_TISSUE, _PLAIN_SCORES)) * unrest:
-            return False
-        voxels = np.argwhere(spot), np.argwhere(grown(spot, 6) & ~grown(spot, 1))
-        return not has_only_moved(self.before.voxels, self.after.voxels, *voxels)
+        least = float(np.interp(share, _PLAIN_TISSUE, _PLAIN_SCORES)) * unrest
+        return peak >= least and not self.was_pushed(spot)
 
 
 def appeared(
-    before: Sighting, after: Sighting, noise: Floats, compared: Mask, tissue: Floats
+    before: SignedScan, after: SignedScan, noise: Floats, compared: Mask, tissue: Floats
 ) -> tuple[Mask, Mask]:
     """The voxels that have become abnormal, and those beside them that were as abnormal already.
 
@@ -175,12 +198,13 @@ def appeared(
             scene = part.cropped(inner)
             if scene.is_lesion(spot):
                 beside = grown(spot, 4) & scene.after.found
-                bright = np.percentile((scene.after.voxels - _AS_BRIGHT * scene.rise)[spot], 75)
-                old = beside & (scene.before.voxels > bright)
-                gained[outer][inner] |= spot | (beside & region[inner] & ~old)
-                lasting[outer][inner] |= old
-    for window, outline in parts_of(after.found & ~grown(before.found, 1), margin=4):
+                gained[outer][inner] |= spot | (beside & region[inner])
+                lasting[outer][inner] |= scene.older_part(spot)
+    beyond = after.found & ~grown(before.found, 1)
+    for window, outline in parts_of(beyond, margin=_MARGIN_MM, at_least=_FEWEST_OUTLINED):
         settled = gained[window] | ~compared[window]
-        if not settled[outline].any() and whole.cropped(window).bears_out(outline):
+        scene = whole.cropped(window)
+        if not settled[outline].any() and scene.bears_out(outline):
             gained[window] |= outline
-    return gained, lasting & ~gained
+            lasting[window] |= scene.older_part(outline)
+    return gained & ~lasting, lasting

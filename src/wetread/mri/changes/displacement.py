@@ -22,15 +22,16 @@ def _at(scan: Floats, voxels: Voxels) -> Floats:
 
 
 def has_only_moved(before: Floats, after: Floats, spot: Voxels, around: Voxels) -> bool:
-    """Whether the shift that best fits a spot's surroundings also does away with the spot."""
-    spot, around = (voxels[:: len(voxels) // _MOST_POINTS + 1] for voxels in (spot, around))
+    """Whether one shift both does away with a spot, and fits its surroundings better."""
+    both = np.vstack([spot, around])
+    spot, around, both = (own[:: len(own) // _MOST_POINTS + 1] for own in (spot, around, both))
 
-    def misfits(shifts: Voxels) -> Floats:
-        means: Floats = np.abs(_at(before, around + shifts[:, None]) - _at(after, around)).mean(1)
+    def misfits(shifts: Voxels, voxels: Voxels) -> Floats:
+        means: Floats = np.abs(_at(before, voxels + shifts[:, None]) - _at(after, voxels)).mean(1)
         return means
 
-    finer = _SHIFTS[misfits(_SHIFTS).argmin()] + _NUDGES
-    shift = finer[misfits(finer).argmin()]
-    shifted, unshifted = misfits(np.stack([shift, 0 * shift]))
+    finer = _SHIFTS[misfits(_SHIFTS, both).argmin()] + _NUDGES
+    shift = finer[misfits(finer, both).argmin()]
+    shifted, unshifted = misfits(np.stack([shift, 0 * shift]), around)
     left, rise = ((_at(after, spot) - _at(before, spot + step)).mean() for step in (shift, 0))
     return bool(shifted < _BETTER_FIT * unshifted and left < _RISE_LEFT * rise)

@@ -22,7 +22,7 @@ _BLOCK_MM, _FEWEST_IN_BLOCK = 40, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ScanFit:
     transform: Floats
     """Moves the earlier scan onto the later one."""
     softer: Floats
@@ -71,14 +71,14 @@ def _likeness(earlier: Floats, later: Floats, points: Floats) -> float:
     return round(float(np.mean(better)), 3) if better else 0.0
 
 
-def fit_scans(earlier: Image, later: Image, healthy: Mask) -> Fit:
+def fit_scans(earlier: Image, later: Image, healthy: Mask) -> ScanFit:
     """Both lie on one grid, within a few millimetres of each other, with white matter at 1.
 
     Only the `healthy` voxels are fitted, so that a lesion's growth is not fitted away.
     """
     grid, voxels = later.grid, np.argwhere(healthy)
     if len(voxels) < _FEWEST_SAMPLES:
-        return Fit(np.eye(4), np.zeros(3), 0.0)
+        return ScanFit(np.eye(4), np.zeros(3), 0.0)
     points = transform_points(grid.affine, voxels[:: len(voxels) // _MOST_SAMPLES + 1])
     earlier, later = _smoothed(earlier, _SMOOTHING_MM), _smoothed(later, _SMOOTHING_MM)
     target = values_at(later, points)
@@ -110,4 +110,4 @@ def fit_scans(earlier: Image, later: Image, healthy: Mask) -> Fit:
         target - values_at(_smoothed(later, _BROAD_MM), points),
         points,
     )
-    return Fit(np.linalg.inv(back), _robust_solution(design, target - sampled)[:3], likeness)
+    return ScanFit(np.linalg.inv(back), _robust_solution(design, target - sampled)[:3], likeness)

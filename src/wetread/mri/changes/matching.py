@@ -7,11 +7,12 @@ from scipy import ndimage
 
 from wetread.core.images import Floats, Grid, Image, Mask
 from wetread.mri.anatomy.intensity import robust_spread
-from wetread.mri.changes.fitting import Fit
+from wetread.mri.changes.fitting import ScanFit
 from wetread.mri.geometry import resample
 
 _LEAST_BLUR_MM = 0.7  # takes the edge off noise, and leaves a 3 mm lesion
 _PERCENTILES = (0.5, 2, 5, 10, 20, 35, 50, 65, 80, 90, 95, 98, 99.5)
+_PLAINLY_CHANGED = 0.3
 _STRIDE = 3
 _SPARSE = (slice(1, None, _STRIDE),) * 3
 _SHADING_MM, _NOISE_MM = 10.0, 9.0
@@ -39,7 +40,13 @@ def _blurred(voxels: Floats, variances: Floats) -> Floats:
 
 def _with_contrast_of(later: Floats, earlier: Floats, sample: Mask) -> Floats:
     """The earlier scan on the later one's gray scale, by matching their percentiles."""
-    own, wanted = (np.percentile(scan[_SPARSE][sample], _PERCENTILES) for scan in (earlier, later))
+    before, after = earlier[_SPARSE][sample], later[_SPARSE][sample]
+    own, wanted = (np.percentile(values, _PERCENTILES) for values in (before, after))
+    # A cavity or a bleed that no detector has outlined would bend the scale for the whole brain.
+    mapped = np.interp(before, own, wanted)
+    fits = np.abs(after - mapped) < _PLAINLY_CHANGED * np.maximum(np.minimum(after, mapped), 1)
+    if fits.any():
+        own, wanted = (np.percentile(values[fits], _PERCENTILES) for values in (before, after))
     # Above the last percentile, the contrast against typical tissue keeps its ratio.
     middle = _PERCENTILES.index(50)
     slope = np.clip((wanted[-1] - wanted[middle]) / max(own[-1] - own[middle], 1e-3), 0.5, 2)
@@ -91,7 +98,7 @@ def _noise(before: Floats, after: Floats, sample: Mask) -> Floats:
     return noise.clip(_LEAST_NOISE, None)
 
 
-def match_scans(earlier: Image, later: Image, fit: Fit, alike: Mask) -> MatchedScans:
+def match_scans(earlier: Image, later: Image, fit: ScanFit, alike: Mask) -> MatchedScans:
     """Both are flattened, and fitted on one 1 mm grid. `alike` is the brain less known changes."""
     before, after = _blurred(earlier.data, fit.softer), _blurred(later.data, -fit.softer)
     sample = alike[_SPARSE]

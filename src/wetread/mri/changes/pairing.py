@@ -13,7 +13,7 @@ from wetread.core.study import Study
 from wetread.mri.analysis import SearchedStudy
 from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.registration import Registrar
-from wetread.mri.changes.fitting import Fit, fit_scans
+from wetread.mri.changes.fitting import ScanFit, fit_scans
 from wetread.mri.changes.voxels import grown, union
 from wetread.mri.geometry import resample
 from wetread.mri.lesions.pieces import found_on
@@ -112,7 +112,7 @@ class StudyPair:
         earlier, later = self.earlier.signal.maps[signal], self.later.signal.maps[signal]
         return found_on(grid, earlier.moved(moved)), found_on(grid, later)
 
-    def fit(self, sequence: Sequence, grid: Grid) -> Fit:
+    def fit(self, sequence: Sequence, grid: Grid) -> ScanFit:
         """The whole way from the earlier scan to the later one. `grid` has 2 mm voxels."""
         earlier, later = self.flat_scans(sequence, self.transform, grid)
         brain = self.later.aligned.anatomy.brain.of(Structure.VENTRICLE, *TISSUE_CHANNELS)
@@ -123,7 +123,7 @@ class StudyPair:
         return replace(fit, transform=fit.transform @ self.transform)
 
 
-def usable_fits(pair: StudyPair, fits: Mapping[Sequence, Fit]) -> dict[Sequence, Fit]:
+def usable_fits(pair: StudyPair, fits: Mapping[Sequence, ScanFit]) -> dict[Sequence, ScanFit]:
     """Those of the scans that are alike enough to subtract. Refuses two patients' studies.
 
     Surgery or a mass can change the anatomy, and motion can spoil a scan, so either may vouch.
@@ -131,7 +131,7 @@ def usable_fits(pair: StudyPair, fits: Mapping[Sequence, Fit]) -> dict[Sequence,
     if pair.likeness < _SURE_ANATOMY and all(f.likeness < _LEAST_LIKENESS for f in fits.values()):
         raise OtherHeadError(_STRANGERS)
     usable = {s: fit for s, fit in fits.items() if fit.likeness >= _LEAST_TO_SUBTRACT}
-    if not usable:
+    if usable.keys().isdisjoint(pair.sequences):
         raise UnusableScanError(f"their scans {UNLIKE}")
     return usable
 

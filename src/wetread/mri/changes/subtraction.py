@@ -10,8 +10,8 @@ from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction, Signal
 from wetread.mri.anatomy.classes import TISSUE_CHANNELS
 from wetread.mri.anatomy.labels import brain_shares
-from wetread.mri.changes.difference import Sighting, appeared
-from wetread.mri.changes.fitting import Fit
+from wetread.mri.changes.difference import SignedScan, appeared
+from wetread.mri.changes.fitting import ScanFit
 from wetread.mri.changes.matching import match_scans
 from wetread.mri.changes.pairing import StudyPair
 from wetread.mri.changes.voxels import grown, parts_of, union
@@ -52,7 +52,7 @@ class SignalMasks:
 
     @property
     def ever(self) -> Mask:
-        return self.earlier | self.later | self.gained | self.lost
+        return self.earlier | self.later | self.gained | self.lost | self.lasting
 
     @property
     def kept(self) -> Mask:
@@ -66,7 +66,7 @@ class SignalMasks:
 
 @dataclass(frozen=True, eq=False)
 class Subtraction:
-    fit: Fit
+    fit: ScanFit
     difference: Image
     """Later less earlier, as a share of white matter's signal; zero where they are not compared."""
     noise: float
@@ -83,6 +83,8 @@ def worth_subtracting(pair: StudyPair) -> list[Sequence]:
         found = any((s.signal.maps[signal].data > 0.5).any() for s in (pair.earlier, pair.later))
         if found or signal in _PLAIN_BY_THEMSELVES:
             worth.append(signal.sequence)
+    if all(Sequence.T1C in study.trusted for study in (pair.earlier, pair.later)):
+        worth.append(Sequence.T1C)  # with no plain T1 it decides nothing, but a reader needs it
     return list(dict.fromkeys(worth))
 
 
@@ -123,7 +125,7 @@ class Subtractor:
             )  # blood is no enhancement
         return self._tissue
 
-    def __call__(self, sequence: Sequence, fit: Fit) -> Subtraction:
+    def __call__(self, sequence: Sequence, fit: ScanFit) -> Subtraction:
         pair, grid = self._pair, self.grid
         earlier, later = pair.flat_scans(sequence, fit.transform, grid)
         found = {
@@ -133,8 +135,8 @@ class Subtractor:
         compared = ~grown(~scanned, _RIM_MM)
         # Where one study shows no head, it may hold noise in place of zeros.
         for study, inside in enumerate(self.insides):
-            lesions = union(outlines[study] for outlines in found.values())
-            compared &= grown(inside | lesions, _SKULL_SLACK_MM)
+            head = union([inside, *(outlines[study] for outlines in found.values())])
+            compared &= grown(head, _SKULL_SLACK_MM)
         alike = compared & self.insides[0] & self.insides[1]
         for before, after in found.values():
             alike &= before == after
@@ -150,8 +152,8 @@ class Subtractor:
         for signal, (before, after) in found.items():
             sign = 1 if signal.direction is Direction.INCREASED else -1
             normal = _ENHANCING if signal is Signal.ENHANCEMENT else sign - _WHITE_MATTER_SPREAD
-            was = Sighting(sign * scans.earlier, before, normal)
-            now = Sighting(sign * scans.later, after, normal)
+            was = SignedScan(sign * scans.earlier, before, normal)
+            now = SignedScan(sign * scans.later, after, normal)
             tissue = self._where_plain(signal)
             gained, beside_gain = appeared(was, now, noise, compared, tissue)
             lost, beside_loss = appeared(now, was, noise, compared, tissue)

@@ -18,8 +18,8 @@ _LEAST_SHELL_MM, _LEAST_CHANGE_ML = 0.3, 0.05
 # Of a lesion that is new or gone, the images must confirm this share, and deny under that one.
 _CONFIRMED, _DENIED = 0.2, 0.05
 # A spot with so little of its surface on an older lesion is a lesion of its own. On a mass it must
-# be small too, and the mass must not be growing elsewhere.
-_SPOT_CONTACT, _LEAST_SPOT_ML, _BUD_ML, _GROWING_ML = 0.25, 0.025, 1.0, 2.0
+# be small too, and the mass must not be changing elsewhere.
+_SPOT_CONTACT, _LEAST_SPOT_ML, _BUD_ML, _CHANGING_ML = 0.25, 0.025, 1.0, 2.0
 _LEAST_COVERED, _FULLY_COVERED = 0.5, 0.9
 
 
@@ -119,13 +119,16 @@ class Track:
     def trend(self) -> Trend | None:
         """None if too little of it was compared to call it stable.
 
-        A mass whose enhancing part has changed is not stable, though its edema hides that.
+        A mass whose enhancing part has changed is not stable, though its edema or a cavity hides
+        that. A plaque that only begins or ceases to enhance is.
         """
         trend = trend_of(self.whole.volumes)
         if trend is Trend.STABLE and Signal.ENHANCEMENT in self.by_signal:
             enhancing = self.by_signal[Signal.ENHANCEMENT].volumes
             if enhancing.earlier and enhancing.later:
                 trend = trend_of(enhancing)
+            elif max(enhancing.earlier, enhancing.later) >= _CHANGING_ML:
+                trend = Trend.LARGER if enhancing.later else Trend.SMALLER
         return None if trend is Trend.STABLE and self.covered < _LEAST_COVERED else trend
 
     def part(self, mask: Mask) -> "Track":
@@ -139,17 +142,12 @@ class Track:
         return LesionMask(mask[window], self.grid.cropped(window), shown)
 
 
-def _spots(changed: Mask, other_study: Mask, *, of_band: bool) -> Iterator[Mask]:
+def _spots(changed: Mask, other_study: Mask, largest_ml: float) -> Iterator[Mask]:
     """The parts of a change that only touch the lesion that the other study shows."""
-    largest = _millilitres(other_study) if of_band else min(_millilitres(other_study), _BUD_ML)
-    spots = []
+    largest = min(_millilitres(other_study), largest_ml)
     for window, spot in parts_of(changed, margin=2):
         contact = other_study[window][grown(spot, 2) & ~spot]
         if _LEAST_SPOT_ML <= _millilitres(spot) < largest and contact.mean() < _SPOT_CONTACT:
-            spots.append((window, spot))
-    rest = _millilitres(changed) - sum(_millilitres(spot) for _, spot in spots)
-    if of_band or rest < _GROWING_ML:
-        for window, spot in spots:
             whole = np.zeros_like(changed)
             whole[window] = spot
             yield whole
@@ -165,10 +163,12 @@ def _spots_apart(track: Track, *, of_band: bool) -> list[Track]:
         (later & ~earlier, union(own.earlier | own.lasting for own in signals)),
         (earlier & ~later, union(own.later | own.lasting for own in signals)),
     ):
-        for spot in _spots(changed, other_study, of_band=of_band):
+        for spot in _spots(changed, other_study, np.inf if of_band else _BUD_ML):
             own = spot | (grown(spot, 2) & rest & ~grown(other_study, 1) & ~changed)
             apart.append(track.part(own))
             rest &= ~own
+    if not of_band and _millilitres((earlier ^ later) & rest) >= _CHANGING_ML:
+        return [track]
     return [*apart, track.part(rest)] if rest.any() else apart
 
 

@@ -104,8 +104,11 @@ def _search(
         earlier, later = pool.map(search, paths, studies)
         warnings = [
             f"In the {name} study: {warning}"
-            for name, own in zip(paths, (earlier, later), strict=True)
-            for warning in (*sequence_warnings(own), *opened[name].warnings)
+            for name, own, kept in zip(paths, (earlier, later), studies, strict=True)
+            for warning in (
+                *sequence_warnings(own, opened[name].study.images.keys() - kept.images.keys()),
+                *opened[name].warnings,
+            )
         ]
         # If a FLAIR has failed its checks, the T2 that was set aside for it is needed after all.
         others = for_comparison(*whole, spoilt={*earlier.dropped, *later.dropped})
@@ -123,7 +126,12 @@ def _pair_warnings(opened: Mapping[str, OpenedStudy], compared: ComparedStudies)
         if lacking:
             found.append(f"Not compared, as only the {name} study has it: {', '.join(lacking)}.")
     found += [f"{s.label} was not compared: the two scans {UNLIKE}." for s in compared.unlike]
+    if Sequence.T1C in compared.subtractions and Signal.ENHANCEMENT not in compared.pair.signals:
+        found.append(f"Read the {Sequence.T1C.label} subtraction yourself: it decided nothing.")
     lead, subtraction = next(iter(compared.subtractions.items()))
+    first, second = (own.study.images[lead].data for own in opened.values())
+    if np.array_equal(first, second):
+        found.append(f"Both studies hold the very same {lead.label} scan. Check what was given.")
     if lead not in (Sequence.FLAIR, Sequence.T2):
         found.append("No FLAIR or T2 was compared, so plaques and edema may have changed unseen.")
     elif subtraction.noise > _NOISY:

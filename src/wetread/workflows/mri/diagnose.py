@@ -1,7 +1,7 @@
 """`wetread diagnose`: a brain MRI to a ranked, explained differential."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -46,7 +46,8 @@ from wetread.workflows.mri.views import study_view
 Detector = Literal["network", "rule"]
 
 
-def sequence_warnings(analysis: SearchedStudy) -> list[str]:
+def sequence_warnings(analysis: SearchedStudy, set_aside: Collection[Sequence] = ()) -> list[str]:
+    """The study has the sequences that were `set_aside`, though they were not searched."""
     images = analysis.aligned.images.keys() - analysis.dropped.keys()
     found = [
         f"{sequence.label} was left out, and what it shows is unknown: {why}."
@@ -59,7 +60,7 @@ def sequence_warnings(analysis: SearchedStudy) -> list[str]:
         (Sequence.DWI, Sequence.ADC, "restricted diffusion"),
         (Sequence.ADC, Sequence.DWI, "restricted diffusion"),
     ):
-        if has in images and lacks not in images:
+        if has in images and lacks not in {*images, *set_aside}:
             found.append(f"There is {has.label} but no {lacks.label}, so {feature} is unknown.")
     return found
 
