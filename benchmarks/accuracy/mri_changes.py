@@ -254,6 +254,13 @@ def real_pairs(bench):
                 print(f"  lost by {method}: {_against_masks(lost, now, before)}", flush=True)
 
 
+def real_pairs_on_t2(bench):
+    for names in (WITH_MASKS[1:], *WITHOUT_MASKS[:2]):
+        compared = bench.compare(*(bench.searched(name, "t2") for name in names))
+        counts = {m: dict(Counter(c for c, _ in find(compared))) for m, find in METHODS.items()}
+        print(f"real, T2 alone, {' to '.join(names)}: {counts}", flush=True)
+
+
 def labelled_head(bench, number):
     [scan] = matching(bench.data, f"labelled/{number}/t1.nii.gz")
     return bench.search(Study({Sequence.T1: read_image(scan)}))
@@ -285,6 +292,7 @@ PARTS = (
     painted_tumors,
     painted_enhancement,
     real_pairs,
+    real_pairs_on_t2,
     rescanned_head,
 )
 

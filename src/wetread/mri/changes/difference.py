@@ -16,7 +16,7 @@ from wetread.mri.changes.voxels import grown, parts_of
 
 # These limits are in standard deviations of the local noise, and as shares of white matter.
 _EDGE, _SEED, _OUTLINED = (1.8, 0.035), (2.2, 0.04), (2.2, 0.12)
-_FEWEST_SEEDS, _FEWEST_VOXELS, _FEWEST_OUTLINED = 4, 14, 50
+_FEWEST_SEEDS, _FEWEST_VOXELS, _FEWEST_OUTLINED = 4, 22, 50
 _OF_PEAK = 0.45  # a blurred edge lies at about half the height
 _CORE_SCORE, _CORE_REACH_MM = 3.3, 3
 _NEIGHBOURS = np.argwhere(ndimage.generate_binary_structure(3, 2)) - 1

@@ -8,7 +8,7 @@ import numpy as np
 from wetread.core.images import Floats, Grid, Image, Mask, Window
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction, Signal
-from wetread.mri.anatomy.classes import TISSUE_CHANNELS
+from wetread.mri.anatomy.classes import NUCLEUS_CHANNELS, TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.labels import brain_shares
 from wetread.mri.changes.difference import SignedScan, appeared
 from wetread.mri.changes.fitting import ScanFit
@@ -25,6 +25,7 @@ _PLAIN_BY_THEMSELVES = (
     Signal.T1_DECREASED,
     Signal.ENHANCEMENT,
 )
+_UNFOLDED = (Structure.WHITE_MATTER, Structure.BRAINSTEM, *NUCLEUS_CHANNELS)
 _RIM_MM = 2  # at the end of a scan, its voxels are blurred into the void
 _SKULL_SLACK_MM = 4
 _WHITE_MATTER_SPREAD, _ENHANCING = 0.1, 1.05
@@ -118,12 +119,15 @@ class Subtractor:
         """The share of brain tissue, where a change may count without the detector; else zero."""
         if signal not in _PLAIN_BY_THEMSELVES:
             return np.zeros_like(self._tissue)
-        if signal is Signal.ENHANCEMENT and Signal.T1_INCREASED in self._pair.signals:
-            bright = self._pair.found(Signal.T1_INCREASED, self._pair.transform, self.grid)
-            return np.where(
-                grown(union(bright), _RIM_MM), 0, self._tissue
-            )  # blood is no enhancement
-        return self._tissue
+        if signal is Signal.FLAIR_INCREASED:
+            return self._tissue
+        # On the other sequences, the fluid or the vessels in the folds look like lesions.
+        pair = self._pair
+        deep = resample(pair.later.aligned.anatomy.brain.of(*_UNFOLDED), self.grid).data
+        if signal is Signal.ENHANCEMENT and Signal.T1_INCREASED in pair.signals:
+            blood = union(pair.found(Signal.T1_INCREASED, pair.transform, self.grid))
+            return np.where(grown(blood, _RIM_MM), 0, deep)
+        return deep
 
     def __call__(self, sequence: Sequence, fit: ScanFit) -> Subtraction:
         pair, grid = self._pair, self.grid

@@ -136,6 +136,8 @@ def _pair_warnings(opened: Mapping[str, OpenedStudy], compared: ComparedStudies)
         found.append("No FLAIR or T2 was compared, so plaques and edema may have changed unseen.")
     elif subtraction.noise > _NOISY:
         found.append(f"The {lead.label} subtraction is noisy, so a small change may be missed.")
+    if lead is Sequence.T2:
+        found.append("Without FLAIR, a small change beside a sulcus or a ventricle is unsure.")
     return found
 
 
