@@ -132,7 +132,7 @@ def usable_fits(pair: StudyPair, fits: Mapping[Sequence, ScanFit]) -> dict[Seque
         raise OtherHeadError(_STRANGERS)
     usable = {s: fit for s, fit in fits.items() if fit.likeness >= _LEAST_TO_SUBTRACT}
     if usable.keys().isdisjoint(pair.sequences):
-        raise UnusableScanError(f"their scans {UNLIKE}")
+        raise UnusableScanError(f"their scans {UNLIKE}, or are of different patients")
     return usable
 
 

@@ -21,7 +21,7 @@ from wetread.workflows.mri.views import (
     with_pixels,
 )
 
-_WHITE = 1.8  # of typical brain; both studies get one window
+_WHITE = 2.2  # of typical brain; both studies get one window
 _DRAWN = (VoxelState.KEPT, VoxelState.GAINED, VoxelState.LOST, VoxelState.NOT_COMPARED)
 _NOT_IN = {"earlier": (VoxelState.GAINED,), "later": (VoxelState.LOST,), "subtraction": _DRAWN}
 
