@@ -99,7 +99,14 @@ def test_a_remedy_names_the_option_of_its_own_study(pair, demo_inputs, tmp_path)
         wetread.changes(pair[0] / "earlier", tmp_path)
 
 
+def test_one_scan_given_twice_is_noticed(real_data):
+    study = real_data / "studies" / "stroke_0002"
+    result = wetread.changes(study, study)
+    assert {one.change for one in result.lesions} == {"stable"}
+    assert any("very same DWI" in warning for warning in result.warnings)
+
+
 def test_two_patients_are_refused(real_data):
-    first, second = (real_data / "studies" / f"ms_raw_{n}_earlier" for n in ("03", "19"))
+    first, second = (real_data / "studies" / f"stroke_{n}" for n in ("0002", "0034"))
     with pytest.raises(wetread.InputError, match=r"different patients\. Give two studies of one"):
         wetread.changes(first, second)

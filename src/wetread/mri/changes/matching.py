@@ -8,13 +8,13 @@ from scipy import ndimage
 from wetread.core.images import Floats, Grid, Image, Mask
 from wetread.mri.anatomy.intensity import robust_spread
 from wetread.mri.changes.fitting import ScanFit
-from wetread.mri.geometry import resample
+from wetread.mri.simulate.fields import filter_axes, interpolation_matrix
 
 _LEAST_BLUR_MM = 0.7  # takes the edge off noise, and leaves a 3 mm lesion
 _PERCENTILES = (0.5, 2, 5, 10, 20, 35, 50, 65, 80, 90, 95, 98, 99.5)
-_PLAINLY_CHANGED = 0.3
+_LEVELS, _PLAINLY_CHANGED = 100, 0.3
 _STRIDE = 3
-_SPARSE = (slice(1, None, _STRIDE),) * 3
+_SPARSE = (slice(_STRIDE // 2, None, _STRIDE),) * 3
 _SHADING_MM, _NOISE_MM = 10.0, 9.0
 _SHADING_STEPS = (0.2, 0.1, 0.1, 0.05)
 _DARKEST_TISSUE = 0.7
@@ -38,15 +38,21 @@ def _blurred(voxels: Floats, variances: Floats) -> Floats:
     return blurred
 
 
+def _is_usual(values: Floats, others: Floats) -> Mask:
+    """Whether each value is near those of the voxels that are as bright in the other scan."""
+    usual = np.empty_like(values)
+    for level in np.array_split(np.argsort(others), _LEVELS):
+        usual[level] = np.median(values[level])
+    near: Mask = np.abs(values - usual) < _PLAINLY_CHANGED * np.maximum(usual, 1)
+    return near
+
+
 def _with_contrast_of(later: Floats, earlier: Floats, sample: Mask) -> Floats:
     """The earlier scan on the later one's gray scale, by matching their percentiles."""
     before, after = earlier[_SPARSE][sample], later[_SPARSE][sample]
-    own, wanted = (np.percentile(values, _PERCENTILES) for values in (before, after))
     # A cavity or a bleed that no detector has outlined would bend the scale for the whole brain.
-    mapped = np.interp(before, own, wanted)
-    fits = np.abs(after - mapped) < _PLAINLY_CHANGED * np.maximum(np.minimum(after, mapped), 1)
-    if fits.any():
-        own, wanted = (np.percentile(values[fits], _PERCENTILES) for values in (before, after))
+    unchanged = _is_usual(after, before) & _is_usual(before, after)
+    own, wanted = (np.percentile(values[unchanged], _PERCENTILES) for values in (before, after))
     # Above the last percentile, the contrast against typical tissue keeps its ratio.
     middle = _PERCENTILES.index(50)
     slope = np.clip((wanted[-1] - wanted[middle]) / max(own[-1] - own[middle], 1e-3), 0.5, 2)
@@ -68,8 +74,8 @@ def _local_mean(values: Floats, sample: Mask, millimetres: float, otherwise: flo
 
 def _filled_in(sparse: Floats, grid: Grid) -> Floats:
     """Back on the whole grid."""
-    coarse = Grid(sparse.shape, grid.binned(_STRIDE).affine)
-    return resample(Image(sparse.astype(np.float32), coarse), grid).data
+    places = ((np.arange(size) - _STRIDE // 2) / _STRIDE for size in grid.shape)
+    return filter_axes(sparse.astype(np.float32), map(interpolation_matrix, places, sparse.shape))
 
 
 def _gain(before: Floats, after: Floats, sample: Mask) -> Floats:
