@@ -13,7 +13,7 @@ from wetread.reports.opinion import Opinion
 from wetread.reports.search import CaseSearch
 from wetread.reports.states import ABSENT, PRESENT
 from wetread.reports.training.local import with_own_findings
-from wetread.reports.versions import resolve
+from wetread.reports.versions.settling import resolve
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()
 WORDS = sorted({word for line in LINES for word in line.split(" |")[0].split()} - {"#"})

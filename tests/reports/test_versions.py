@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wetread.core.reports import Report
-from wetread.reports.versions import current as current_report
-from wetread.reports.versions import resolve
+from wetread.reports.versions.settling import current as current_report
+from wetread.reports.versions.settling import resolve
 from wetread.workflows.reports.labeler import load_labeler
 
 BLEED = "FINDINGS: Acute left subdural hematoma. Skull fracture.\nIMPRESSION: Acute bleed."
@@ -171,8 +171,8 @@ def test_no_line_of_a_report_is_lost(lines, stage, stamped):
     ("memory", "held_back", "readings"), [(10_000, 2, 1), (1000, 10, 2), (1000, 2, 3)]
 )
 def test_only_what_does_not_fit_in_memory_is_read_again(monkeypatch, memory, held_back, readings):
-    monkeypatch.setattr("wetread.reports.versions._MOST_HELD_BYTES", memory)
-    monkeypatch.setattr("wetread.reports.versions._ROWS_HELD_BACK", held_back)
+    monkeypatch.setattr("wetread.reports.versions.settling._MOST_HELD_BYTES", memory)
+    monkeypatch.setattr("wetread.reports.versions.settling._ROWS_HELD_BACK", held_back)
     rows = [version(text, accession=f"A{n}") for text, n in [(BLEED, 1), (BLEED, 2), (NORMAL, 2)]]
     rows += [version(BLEED, accession="A3"), version(NORMAL, accession="A1")]
     begun = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from wetread.core.reports import FINDINGS, NOT_OF_THE_HEAD, OK, Labels, Report, State
 from wetread.reports.labeler import STATES
-from wetread.reports.versions import current
+from wetread.reports.versions.settling import current
 from wetread.room.details import details_that_count
 from wetread.room.faults import log_fault
 from wetread.room.room import Room

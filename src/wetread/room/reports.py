@@ -9,7 +9,7 @@ from wetread.core.reports import LONGEST_REPORT, Report
 from wetread.core.text.markup import plain_text
 from wetread.formats.hl7 import continued
 from wetread.formats.text import encodable
-from wetread.reports.versions import MOST_VERSIONS
+from wetread.reports.versions.settling import MOST_VERSIONS
 from wetread.room.labelling import (
     BATCH,
     Labelling,

@@ -12,7 +12,7 @@ from wetread.formats.fhir.reports import parse_resource
 from wetread.formats.hl7.reports import parse_message
 from wetread.formats.reports.columns import Columns
 from wetread.formats.reports.files import sources
-from wetread.reports.versions import resolve
+from wetread.reports.versions.settling import resolve
 from wetread.workflows.reports.labeler import load_labeler
 
 

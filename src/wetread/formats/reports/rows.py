@@ -1,6 +1,6 @@
 """Which rows of a table carry one text, by their ids and line numbers.
 
-Texts that share an accession are put together later, by `reports/versions.py`, for all formats.
+Texts that share an accession are put together later, by `reports/versions/`, for all formats.
 """
 
 import re

@@ -12,7 +12,7 @@ from wetread.core.reports import LATER_UNREAD, READABLE, Report, names_one
 from wetread.formats.reports.columns import Columns
 from wetread.formats.reports.files import Source, read_sources, sources, warnings_of
 from wetread.formats.tables.reading import NO_VALUE
-from wetread.reports.versions import resolve
+from wetread.reports.versions.settling import resolve
 from wetread.workflows.reports.pseudonyms import Pseudonyms
 
 _BATCH_REPORTS = 2000

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from wetread.core.reports import LATER_UNREAD, OK, SUPERSEDED, Report
 from wetread.core.text.dates import parse_date
 from wetread.core.text.parts import find_addendum, holds, side_by_side, titled
-from wetread.reports.supersession import StudyText, displaces, headings_in, same_exam
+from wetread.reports.versions.supersession import StudyText, displaces, headings_in, same_exam
 
 _Read = Callable[[], Iterable[Report]]
 _Numbers = NDArray[np.intp]

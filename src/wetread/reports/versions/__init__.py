@@ -1,0 +1,1 @@
+"""The parts, versions and addenda of one report."""
