@@ -33,6 +33,7 @@ class SideBySide:
 
 
 @lru_cache(maxsize=64)
+@lru_cache(maxsize=64)  # most clicks leave the two leaders as they were
 def _contrasts(table: ProbabilityTable, *pair: int) -> list[Contrast]:
     """The features in which the two differ most."""
     contrasts = []

@@ -127,7 +127,7 @@ def test_the_differential_keeps_its_place_and_owns_up_when_it_is_stale(page, hos
     site.refuse = ("GET",)
     page.check("#caudate-yes")
     expect(page.locator("#offline")).to_be_visible()
-    expect(page.locator("#notices")).to_have_css("opacity", "0.4")
+    expect(page.locator("#answer")).to_have_css("opacity", "0.4")
     site.refuse = ()
     expect(page.locator("main.stale")).to_have_count(0)
 
