@@ -8,10 +8,11 @@ from wetread.core.errors import UnusableScanError
 from wetread.core.images import Image, transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
-from wetread.formats.nifti import open_nifti
+from wetread.formats.nifti import open_nifti, stem
 from wetread.metrics.masks import dice
 from wetread.mri.anatomy.alignment import align_study
 from wetread.mri.anatomy.classes import Structure
+from wetread.mri.anatomy.doubts.likeness import LEAST_LIKENESS, LEAST_LIKENESS_OF_GRE
 from wetread.mri.anatomy.labels import label_regions
 from wetread.mri.anatomy.registration import Registrar
 from wetread.mri.anatomy.segment import box_grid, find_anatomy
@@ -140,11 +141,16 @@ def motion_errors(rng, fixed, others, model, exact):
     register = Registrar(fixed, anatomy, model.head)
     white = np.argwhere(anatomy.brain.data[Structure.WHITE_MATTER] > 0.5)
     points = transform_points(anatomy.brain.grid.affine, white)
-    for image in others:
+    for name, image in others.items():
+        least = LEAST_LIKENESS_OF_GRE if name in ("gre", "swi") else LEAST_LIKENESS
         motion = known_motion(rng, anatomy.pose[:3, 3])
         padded = image.grid.cropped(tuple(slice(-n // 6, n + n // 6) for n in image.grid.shape))
-        found = register(resample(image.moved(motion), padded)).transform @ motion
-        true = np.eye(4) if exact else register(image).transform
+        try:
+            found = register(resample(image.moved(motion), padded), least).transform @ motion
+            true = np.eye(4) if exact else register(image, least).transform
+        except UnusableScanError as error:
+            print(f"a {'simulated' if exact else 'real'} {name} was refused: {error}")
+            continue
         yield np.linalg.norm(
             transform_points(found, points) - transform_points(true, points), axis=1
         ).mean()
@@ -153,12 +159,12 @@ def motion_errors(rng, fixed, others, model, exact):
 def registration(data, model):
     rng, errors = np.random.default_rng(0), {"real": [], "simulated": []}
     for study in studies_with_t1(data, (*HELD_OUT[1::2], "glioma_ucsf")):
-        others = [read_image(p) for p in sorted(study.glob("*.gz")) if p.name != "t1.nii.gz"]
-        errors["real"] += motion_errors(rng, read_image(study / "t1.nii.gz"), others, model, False)
+        scans = {stem(path): read_image(path) for path in sorted(study.glob("*.gz"))}
+        errors["real"] += motion_errors(rng, scans.pop("t1"), scans, model, False)
     for path in matching(data, "labelmaps/*.nii.gz")[:3]:
         scanner = Scanner(rng, head_from_labels(open_nifti(path).labels()))
-        fixed, *others = scanner.scan(None, restless=False).images.values()
-        errors["simulated"] += motion_errors(rng, fixed, others, model, True)
+        scans = dict(scanner.scan(None, restless=False).images)
+        errors["simulated"] += motion_errors(rng, scans.pop(Sequence.T1), scans, model, True)
     for kind, found in errors.items():
         print(
             f"registration, {kind}: mean {np.mean(found):.2f} mm, "
