@@ -28,7 +28,7 @@ def test_the_demos_lesion_leads_to_its_disease(demo_result):
     result = read_result(demo_result)
     assert list(result["features"])[:15] == list(FEATURES)
     assert result["features"]["restricted_diffusion"] == result["features"]["symmetric"] == "yes"
-    assert len(result["differential"]) == 72
+    assert len(result["differential"]) == len(wetread.load_table().by_disease.keys)
     assert sum(each["probability"] for each in result["differential"]) == pytest.approx(1)
     assert result["differential"][0]["diagnosis"] == "creutzfeldt_jakob"
 
