@@ -42,6 +42,7 @@ CASES = {
     "the detector misses it": (scan(NOTHING), scan(ball(5), NOTHING), ["new"]),
     "the detector draws it wide": (scan(NOTHING), scan(ball(5), ball(8)), ["new"]),
     "it touches an old one": (scan(ball(16)), scan(ball(16) | ball(6, 11)), ["new", "stable"]),
+    "it lies in a stray outline": (scan(NOTHING), scan(ball(5), ball(16, 6)), ["new", "stable"]),
     "a plaque grows": (scan(ball(6)), scan(ball(11)), ["larger"]),
     "it was missed before": (scan(ball(7), NOTHING), scan(ball(12)), ["larger"]),
     "it was faint and missed": (scan(ball(6), NOTHING, 0.35), scan(ball(10)), ["larger"]),
@@ -70,6 +71,11 @@ def test_the_volumes_are_those_of_the_balls():
 def test_a_lesion_that_one_scan_does_not_cover_has_no_trend():
     [track] = tracks(scan(ball(8)), scan(NOTHING), compared=~ball(20))
     assert track.trend is None
+
+
+def test_a_new_plaque_at_the_end_of_a_scan_is_not_called_stable():
+    [track] = tracks(scan(NOTHING), scan(ball(4.6)), compared=ball(40, 19.5))
+    assert track.trend is None and 0.5 < track.covered < 0.9
 
 
 def test_a_dark_lesion_is_no_bright_one_that_has_gone():

@@ -129,7 +129,12 @@ class Track:
                 trend = trend_of(enhancing)
             elif max(enhancing.earlier, enhancing.later) >= _CHANGING_ML:
                 trend = Trend.LARGER if enhancing.later else Trend.SMALLER
-        return None if trend is Trend.STABLE and self.covered < _LEAST_COVERED else trend
+        volumes = self.whole.volumes
+        differs_in_part = (
+            self.is_partly_compared and volumes.gained + volumes.lost > volumes.kept / 2
+        )
+        is_unsure = differs_in_part or self.covered < _LEAST_COVERED
+        return None if trend is Trend.STABLE and is_unsure else trend
 
     def part(self, mask: Mask) -> "Track":
         window = bounding_window(mask)
@@ -144,10 +149,9 @@ class Track:
 
 def _spots(changed: Mask, other_study: Mask, largest_ml: float) -> Iterator[Mask]:
     """The parts of a change that only touch the lesion that the other study shows."""
-    largest = min(_millilitres(other_study), largest_ml)
     for window, spot in parts_of(changed, margin=2):
         contact = other_study[window][grown(spot, 2) & ~spot]
-        if _LEAST_SPOT_ML <= _millilitres(spot) < largest and contact.mean() < _SPOT_CONTACT:
+        if _LEAST_SPOT_ML <= _millilitres(spot) < largest_ml and contact.mean() < _SPOT_CONTACT:
             whole = np.zeros_like(changed)
             whole[window] = spot
             yield whole
@@ -163,7 +167,8 @@ def _spots_apart(track: Track, *, of_band: bool) -> list[Track]:
         (later & ~earlier, union(own.earlier | own.lasting for own in signals)),
         (earlier & ~later, union(own.later | own.lasting for own in signals)),
     ):
-        for spot in _spots(changed, other_study, np.inf if of_band else _BUD_ML):
+        old_ml = _millilitres(other_study | (earlier & later))
+        for spot in _spots(changed, other_study, old_ml if of_band else min(old_ml, _BUD_ML)):
             own = spot | (grown(spot, 2) & rest & ~grown(other_study, 1) & ~changed)
             apart.append(track.part(own))
             rest &= ~own
