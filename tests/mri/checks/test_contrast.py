@@ -103,7 +103,9 @@ def test_a_real_fa_map_is_not_used_as_adc(real_data, number, kept):
 
 
 def test_a_thick_flair_full_of_plaques_is_no_t1(real_data):
-    [flair] = open_nifti(real_data / "studies/ms_19/flair.nii.gz").images()
+    if not (file := real_data / "studies/ms_19/flair.nii.gz").exists():
+        pytest.skip("ms_19 is one of the further studies, and has not been restored")
+    [flair] = open_nifti(file).images()
     tilted = flair.moved(rotation(np.array([6.0, 0, 0])))
     thick = resample(tilted, flair.grid.binned((1, 1, 5 / flair.grid.spacing[2])))
     aligned = align_study(Study({Sequence.FLAIR: thick}), AnatomyModel.shipped())
