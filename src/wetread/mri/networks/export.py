@@ -3,7 +3,6 @@
 import io
 import warnings
 
-import numpy as np
 import onnx
 import torch
 from onnx import numpy_helper
@@ -45,10 +44,6 @@ def load_weights(network: UNet, content: bytes) -> None:
     for node in graph.node:
         if node.op_type == "Identity" and node.input[0] in stored:
             stored[node.output[0]] = stored[node.input[0]]
-    # Inputs that the stored network lacks start with no effect.
-    stem = stored["0.stem.0.weight"]
-    more = network.state_dict()["stem.0.weight"].shape[1] - stem.shape[1]
-    stored["0.stem.0.weight"] = np.pad(stem, [(0, 0), (0, more), (0, 0), (0, 0), (0, 0)])
     network.load_state_dict(
         {
             name: value

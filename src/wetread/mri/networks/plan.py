@@ -15,7 +15,7 @@ Samples = Callable[[Generator], tuple[Floats, Labels]]
 Labels may have a fourth axis, which holds the classes of equal parts of each voxel."""
 
 PLAN_KEY = "wetread_plan"
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Architecture:
     """Of every convolution on the way down."""
     residual: bool = False
     head_layers: int = 0
+    detail: int = 1
+    """2 splits each voxel of the input into eight of the output."""
 
     @property
     def multiple(self) -> int:
@@ -42,6 +44,8 @@ class Architecture:
 class Schedule:
     steps: int
     batch: int = 2
+    repeated: int = 0
+    """How many of a batch's samples come from earlier batches, which saves drawing them."""
     optimiser: Literal["muon", "adam"] = "muon"
     """Muon warms up and decays; Adam keeps one rate throughout."""
     learning_rate: float = 4e-3

@@ -2,7 +2,8 @@
 
 import io
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from wetread.mri.networks.unet import UNet
 
 _CHECKPOINT_SECONDS = 60
 _FROZEN_NORMS_FROM = 0.6
+_REMEMBERED_BATCHES = 300
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Checkpoints:
 
 
 class _Draws(Dataset[tuple[Tensor, Tensor]]):
-    """Sample n depends on the seed and n alone, so a resumed run sees the same data."""
+    """Sample n depends on the seed and n alone, so a resumed run draws the same data."""
 
     def __init__(self, samples: Samples, plan: Plan) -> None:
         self._samples, self._plan = samples, plan
@@ -39,6 +41,31 @@ class _Draws(Dataset[tuple[Tensor, Tensor]]):
         blocks = labels.reshape(x, stride, y, stride, z, stride, -1).transpose(0, 2, 4, 1, 3, 5, 6)
         inputs = np.ascontiguousarray(voxels, np.float32)
         return torch.from_numpy(inputs), torch.from_numpy(blocks.reshape(x * y * z, -1).copy())
+
+
+def _batches(
+    samples: Samples, plan: Plan, done: int, place: torch.device
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Inputs and labels for each step after `done`: new samples, and some recent ones again.
+
+    A GPU learns from a sample far faster than the simulator can draw one.
+    """
+    schedule = plan.schedule
+    new = schedule.batch - schedule.repeated
+    loader = DataLoader(
+        _Draws(samples, plan),
+        new,
+        sampler=range(done * new, schedule.steps * new),
+        num_workers=min(torch.get_num_threads(), 12) if place.type == "cuda" else 0,
+    )
+    rng = np.random.default_rng([schedule.seed, done])
+    memory = _REMEMBERED_BATCHES * new if schedule.repeated else 0
+    recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=memory)
+    for inputs, labels in loader:
+        batch = list(zip(inputs.to(place), labels.to(place), strict=True))
+        recent.extend(batch)
+        batch += [recent[rng.integers(len(recent))] for _ in range(schedule.repeated)]
+        yield torch.stack([each for each, _ in batch]), torch.stack([each for _, each in batch])
 
 
 def _loss(logits: Tensor, blocks: Tensor, schedule: Schedule) -> Tensor:
@@ -135,14 +162,8 @@ def train_network(
         for part, stored in zip(optimiser.parts, state["optimisers"], strict=True):
             part.load_state_dict(stored)
 
-    batches = DataLoader(
-        _Draws(samples, plan),
-        schedule.batch,
-        sampler=range(done * schedule.batch, schedule.steps * schedule.batch),
-        num_workers=min(torch.get_num_threads(), 12) if place.type == "cuda" else 0,
-    )
     saved_at = time.monotonic()
-    for step, (voxels, blocks) in enumerate(batches, done):
+    for step, (voxels, blocks) in enumerate(_batches(samples, plan, done, place), done):
         # Small batches lean on their own statistics, which inference lacks: end without them.
         frozen = schedule.optimiser == "muon" and step >= _FROZEN_NORMS_FROM * schedule.steps
         for module in network.modules():
@@ -150,9 +171,9 @@ def train_network(
                 module.train(not frozen)
                 module.momentum = max(0.01, 1 / (step + 1))
         with torch.autocast(place.type, torch.bfloat16, enabled=_has_fast_bfloat16(place)):
-            logits = network(voxels.to(place, memory_format=torch.channels_last_3d))
+            logits = network(voxels.contiguous(memory_format=torch.channels_last_3d))
         network.zero_grad()
-        _loss(logits, blocks.to(place), schedule).backward()  # type: ignore[no-untyped-call]
+        _loss(logits, blocks, schedule).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step(step)
         progress(f"Training {plan.task}", step + 1, schedule.steps)

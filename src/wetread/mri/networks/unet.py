@@ -49,7 +49,8 @@ class UNet(nn.Module):
             self.widen.insert(0, nn.ConvTranspose3d(coarse, fine, 2, 2))
             self.up.insert(0, _Block([_layer(fine, fine)], link(fine, fine, 1)))
         self.head = nn.Sequential(*(_layer(first, first) for _ in range(plan.head_layers)))
-        self.classify = nn.Conv3d(first, plan.classes, 1)
+        last = nn.Conv3d if plan.detail == 1 else nn.ConvTranspose3d
+        self.classify = last(first, plan.classes, plan.detail, plan.detail)
 
     def forward(self, voxels: Tensor) -> Tensor:
         features, levels = self.stem(voxels), []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import ndimage
 
 from wetread.core.images import Floats, Fractions, Grid, Image, Mask, bounding_window
 from wetread.core.sequences import Sequence
-from wetread.mri.anatomy.classes import Structure
+from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.guides import Guide, guides_of
 from wetread.mri.anatomy.intensity import fit_shading
 from wetread.mri.anatomy.model import Anatomy
@@ -20,6 +21,9 @@ GUIDED_CHANNELS = 14
 """The scan against white matter and against the brain's spread, its gray-white contrast, four
 nuclei, the ventricles, the brain's extent, three coordinates, and two of the companion scan.
 Networks of release 0.2 take the first eight. The paper's take one: the scan, standardised."""
+DETAIL_CHANNELS = 8
+"""A network with a `detail` of 2 works on blocks of eight voxels, which is several times faster.
+After the guided channels it takes each voxel of the block: the scan's, then the companion's."""
 
 COMPANIONS = {Sequence.T1C: Sequence.T1, Sequence.DWI: Sequence.ADC}
 """The scan that another is read beside."""
@@ -58,30 +62,36 @@ def posed_guides(anatomy: Anatomy, grid: Grid) -> Fractions:
     return Fractions(guides_of(anatomy, grid).data, grid.moved(np.linalg.inv(anatomy.pose)))
 
 
+def _with_holes(scanned: Mask) -> Mask:
+    """As `binary_fill_holes`, but several times faster on a whole brain."""
+    gaps, _ = ndimage.label(np.pad(~scanned, 1, constant_values=True))
+    filled: Mask = gaps[1:-1, 1:-1, 1:-1] != gaps[0, 0, 0]
+    return filled
+
+
 def flattened(image: Image, anatomy: Anatomy, grid: Grid) -> Floats:
     """The scan on `grid`, with white matter at 1, and zero only where nothing was scanned."""
     flat = fit_shading(image, anatomy.brain).removed_from(resample(image, grid)).data
-    scanned = ndimage.binary_fill_holes(flat != 0)  # blood can be as black as padding
+    scanned = _with_holes(flat != 0)  # blood can be as black as padding
     return np.where(scanned, flat.clip(1e-3, 8), 0)
 
 
+def _relative_adc(adc: Image, anatomy: Anatomy, grid: Grid) -> Floats | None:
+    """ADC is a measurement, with no shading to remove. Typical tissue is put at 1."""
+    values = resample(adc, anatomy.brain.grid, average=False).data
+    tissue = values[(anatomy.brain.of(*TISSUE_CHANNELS).data > 0.85) & (values > 0)]
+    return (resample(adc, grid).data / np.median(tissue)).clip(0, 8) if tissue.size else None
+
+
 def scan_and_companion(
-    sequence: Sequence,
-    images: Mapping[Sequence, Image],
-    anatomy: Anatomy,
-    grid: Grid,
-    guides: Fractions,
+    sequence: Sequence, images: Mapping[Sequence, Image], anatomy: Anatomy, grid: Grid
 ) -> tuple[Floats, Floats | None]:
     """A sequence's flattened scan on `grid`, and its companion if `images` holds that."""
     flat, companion = flattened(images[sequence], anatomy, grid), COMPANIONS.get(sequence)
     if companion is None or companion not in images:
         return flat, None
-    if companion is not Sequence.ADC:
-        return flat, flattened(images[companion], anatomy, grid)
-    # ADC is a measurement, with no shading to remove. Typical tissue is put at 1.
-    adc = resample(images[companion], grid).data
-    tissue = adc[(guides.data[Guide.TISSUE] > 0.85) & (adc > 0)]
-    return flat, (adc / np.median(tissue)).clip(0, 8) if tissue.size else None
+    prepared = _relative_adc if companion is Sequence.ADC else flattened
+    return flat, prepared(images[companion], anatomy, grid)
 
 
 @dataclass(frozen=True)
@@ -127,25 +137,60 @@ def _places(grid: Grid) -> list[Floats]:
     return [np.abs(x) - 0.6, y + 0.3, z]
 
 
-def network_inputs(
-    flat: Floats, companion: Floats | None, guides: Fractions, levels: Levels, channels: int
+def _against_white(flat: Floats) -> Floats:
+    """Zero for white matter, and with the extremes pressed in."""
+    level: Floats = np.arcsinh(3 * (flat - 1))
+    return level
+
+
+def _guided_inputs(
+    flat: Floats, companion: Floats | None, guides: Fractions, levels: Levels
 ) -> Floats:
-    """The first `channels` of `GUIDED_CHANNELS`. `guides` lie in the standard pose."""
-    brain = brain_mask(flat, guides.data)
-    if channels == 1:
-        standard: Floats = brain * (flat - levels.mean) / max(levels.deviation, 1e-3)
-        return standard[None]
     low, middle, high = levels.quartiles
     inputs = np.zeros((GUIDED_CHANNELS, *flat.shape), np.float32)
-    inputs[0] = np.arcsinh(3 * (flat - 1))
+    inputs[0] = _against_white(flat)
     inputs[1] = np.arcsinh((flat - middle) / (2 * max(high - low, 0.03)))
     inputs[2] = 4 * (levels.cortex - 1)
     inputs[8] = 1
     inputs[9], inputs[10], inputs[11] = _places(guides.grid)
     if companion is not None:
-        inputs[12] = np.arcsinh(3 * (companion - 1))
+        inputs[12] = _against_white(companion)
         inputs[13] = np.arcsinh(3 * (flat - companion))
         inputs[12:] *= companion != 0
-    inputs *= brain
+    inputs *= brain_mask(flat, guides.data)
     inputs[3:8] = guides.data[: Guide.CORTEX]
-    return inputs[:channels]
+    return inputs
+
+
+def eighths(voxels: Floats) -> Floats:
+    """For each block of 2 by 2 by 2 voxels, its eight voxels along a new first axis."""
+    return np.stack([voxels[..., x::2, y::2, z::2] for x, y, z in product((0, 1), repeat=3)])
+
+
+def _detailed_inputs(
+    flat: Floats, companion: Floats | None, guides: Fractions, levels: Levels
+) -> Floats:
+    parts = [eighths(scan) for scan in (flat, companion) if scan is not None]
+    blocks = [each.mean(axis=0) for each in parts]
+    inputs = np.zeros((GUIDED_CHANNELS + 2 * DETAIL_CHANNELS, *guides.grid.shape), np.float32)
+    beside = None if companion is None else blocks[1]
+    inputs[:GUIDED_CHANNELS] = _guided_inputs(blocks[0], beside, guides, levels)
+    weight = np.where(brain_mask(blocks[0], guides.data), np.float32(2), np.float32(0))
+    details = inputs[GUIDED_CHANNELS:].reshape(2, DETAIL_CHANNELS, *weight.shape)
+    for detail, voxels, block in zip(details, parts, blocks, strict=False):
+        detail[:] = weight * (_against_white(voxels) - _against_white(block))
+    return inputs
+
+
+def network_inputs(
+    flat: Floats, companion: Floats | None, guides: Fractions, levels: Levels, channels: int
+) -> Floats:
+    """The first `channels` inputs, on the grid of `guides`, which lie in the standard pose.
+
+    For more than `GUIDED_CHANNELS`, the scans must be twice as fine as the guides.
+    """
+    if channels == 1:
+        standard: Floats = (flat - levels.mean) / max(levels.deviation, 1e-3)
+        return np.where(brain_mask(flat, guides.data), standard, 0)[None]
+    inputs = _detailed_inputs if channels > GUIDED_CHANNELS else _guided_inputs
+    return inputs(flat, companion, guides, levels)[:channels]

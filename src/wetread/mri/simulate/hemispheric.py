@@ -30,11 +30,11 @@ def _mottled(shapes: Shapes, share: Floats, most: float) -> Floats:
 def _plaques(shapes: Shapes) -> list[Change]:
     """Demyelination or small vessel disease: spots from 3 mm, many of them at the ventricles."""
     rng, white, changes = shapes.rng, shapes.white, []
-    for where in (white, white * _beside_ventricles(shapes)):
-        distance = shapes.spots(where, 6, (1.6, rng.uniform(2.5, 7)))
+    for where in (white, white, white * _beside_ventricles(shapes)):
+        distance = shapes.spots(where, 4, (1.4, rng.uniform(2.2, 6.5)))
         share = soft_inside(distance, rng.uniform(0.4, 1.1)) * np.maximum(white, shapes.tissue / 2)
         share = _mottled(shapes, share, 0.3)
-        changes.append(draw_change(shapes, share, (0.3, 1), flair=(1.25, 1.85), **_GLIOSIS))
+        changes.append(draw_change(shapes, share, (0.3, 1), flair=(1.22, 1.85), **_GLIOSIS))
     return changes
 
 
@@ -85,14 +85,14 @@ def _old_infarct(shapes: Shapes) -> list[Change]:
 
 
 def _microbleeds(shapes: Shapes) -> list[Change]:
-    distance = shapes.spots(shapes.tissue, 14, (2.0, 4.0))
-    return [draw_change(shapes, shapes.inside(distance, 0.5), gre=(0.05, 0.4))]
+    distance = shapes.spots(shapes.tissue, 14, (1.5, 4.0))
+    return [draw_change(shapes, shapes.inside(distance, 0.5), gre=(0.03, 0.45))]
 
 
 def _metastases(shapes: Shapes) -> list[Change]:
     """Enhancing nodules and rings from 4 mm, with or without edema."""
     rng = shapes.rng
-    distance = shapes.spots(shapes.tissue, 5, (2.0, rng.uniform(3, 12)))
+    distance = shapes.spots(shapes.tissue, 5, (1.8, rng.uniform(3, 12)))
     # Some show on no scan but the post-contrast one.
     before = {"t1": (0.65, 0.95), "flair": (1.2, 1.7)} if rng.random() < 0.7 else {}
     changes = [edema(shapes, shapes.inside(distance / 1.7))] if rng.random() < 0.3 else []

@@ -199,6 +199,13 @@ def _enhancing_nuclei(shapes: Shapes) -> list[Change]:
     return [draw_change(shapes, share, t1c=(1.3, 2.0))]
 
 
+def _dark_nuclei(shapes: Shapes) -> list[Change]:
+    """One kind of nucleus is darker than its neighbours, which iron alone does not explain."""
+    rng = shapes.rng
+    share = shapes.nuclei([rng.choice(NUCLEUS_GUIDES)], one_side=rng.random() < 0.2)
+    return [draw_change(shapes, share, t1=(0.55, 0.82), flair=(0.45, 0.72), gre=(0.4, 0.7))]
+
+
 KINDS: Mapping[str, Callable[[Shapes], list[Change]]] = {
     "prion": _prion,
     "anoxia": _anoxia,
@@ -213,6 +220,7 @@ KINDS: Mapping[str, Callable[[Shapes], list[Change]]] = {
     "bleed": _bleed,
     "mass": _mass,
     "enhancing_nuclei": _enhancing_nuclei,
+    "dark_nuclei": _dark_nuclei,
     "unnamed": _unnamed,
 }
 

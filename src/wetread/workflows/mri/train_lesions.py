@@ -31,7 +31,7 @@ from wetread.mri.signal.learning.examples import (
     real_example,
 )
 from wetread.mri.signal.learning.lessons import LESSONS
-from wetread.mri.signal.learning.recipes import RECIPES, Recipe
+from wetread.mri.signal.learning.recipes import PAPER_RECIPE, Recipe, slim_recipe
 from wetread.mri.signal.learning.samples import LesionSamples
 from wetread.studies.opening import open_study
 from wetread.workflows.mri.anatomy import refusing

@@ -138,7 +138,7 @@ def real_example(
     anatomy = with_whole_brain(anatomy)
     grid, image = detection_grid(anatomy, spacing, 1), scans[sequence]
     guides = posed_guides(anatomy, grid)
-    flat, companion = scan_and_companion(sequence, scans, anatomy, grid, guides)
+    flat, companion = scan_and_companion(sequence, scans, anatomy, grid)
     lesion = np.zeros_like(flat)
     if mask is not None:
         lesion = resample(Image((mask.data > 0).astype(np.float32), mask.grid), grid).data

@@ -9,6 +9,7 @@ from wetread.core.images import Floats, Fractions, Labels
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
+from wetread.mri.geometry import translation
 from wetread.mri.signal.inputs import COMPANIONS
 from wetread.mri.signal.learning.examples import Mark
 from wetread.mri.signal.learning.lessons import LESSONS
@@ -45,6 +46,25 @@ class Patch:
         rest = np.where(unsure[near][:, None] > 0.3, UNSURE, Direction.NORMAL)
         labels[near] = np.where(bright + dark > _QUARTERS, way, rest)
         return labels
+
+    def mirror(self) -> None:
+        """Exchange left and right."""
+        self.voxels, self.marks = self.voxels[::-1], self.marks[:, ::-1]
+        self.companion = None if self.companion is None else self.companion[::-1]
+        grid = self.guides.grid
+        opposite = grid.moved(translation(np.array([-2 * grid.centre[0], 0, 0])))
+        self.guides = Fractions(self.guides.data[:, ::-1], opposite)
+
+    def graft(self, donor: "Patch", shapes: Shapes) -> None:
+        """Take over another patient's bright lesions, with the outlines that a reader drew."""
+        drawn = donor.marks[Mark.INCREASED]
+        share = np.minimum(np.maximum(3 * shapes.blurred(drawn, 1.2), drawn), 1) * shapes.tissue
+        if self.companion is not None and donor.companion is not None:
+            self.companion = self.companion + share * (donor.companion - self.companion)
+        else:
+            self.companion = None
+        self.voxels = self.voxels + share * (donor.voxels - self.voxels)
+        self.marks[Mark.INCREASED] = np.maximum(self.marks[Mark.INCREASED], drawn * shapes.tissue)
 
     def add_lesion(self, lesion: SimulatedLesion) -> None:
         """Paint it in, and mark the part that a reader could see."""

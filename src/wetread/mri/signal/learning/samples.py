@@ -10,7 +10,8 @@ from wetread.core.images import Floats, Fractions, Grid, Image, Labels, transfor
 from wetread.core.sequences import Sequence
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
 from wetread.mri.geometry import translation
-from wetread.mri.signal.inputs import network_inputs
+from wetread.mri.networks.plan import Architecture
+from wetread.mri.signal.inputs import eighths, network_inputs
 from wetread.mri.signal.learning.examples import Example, Mark
 from wetread.mri.signal.learning.lessons import LESSONS
 from wetread.mri.signal.learning.patches import Patch
@@ -21,6 +22,8 @@ from wetread.mri.simulate.shapes import Shapes
 from wetread.mri.simulate.variants import iron, with_variants, youth
 
 _ALL_KINDS = {**KINDS, **HEMISPHERIC_KINDS}
+_GRAFT = "graft"
+"""A kind of lesion that is not simulated, but moved here from another patient's scan."""
 _ALSO_ELSEWHERE = ("bleed", "mass", "lacune")
 _BRIGHT_MARROW = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2)
 _DARK_FLUID = (Sequence.FLAIR, Sequence.DWI)
@@ -32,7 +35,7 @@ class LesionSamples:
 
     examples: tuple[Example, ...]
     sequence: Sequence
-    channels: int
+    architecture: Architecture
     patch: tuple[int, ...]
     simulate: bool
     """Add lesions, normal variants and scanner faults. The paper only deforms and flips."""
@@ -44,17 +47,35 @@ class LesionSamples:
             levels = example.levels
         else:
             kind = None if rng.random() < self._real_share else self._draw_kind(rng)
-            on_lesion = kind is None and rng.random() < 0.75
+            on_lesion = kind is None and rng.random() < 0.7
             example = self._choose(rng, on_lesion)
-            at_nuclei = kind in KINDS and (kind not in _ALSO_ELSEWHERE or rng.random() < 0.5)
-            patch = self._cut(rng, example, self._centre(rng, example, at_nuclei, on_lesion))
+            patch = self._cut_for(rng, example, kind, on_lesion)
             steepest = 0.5 if example.real and self.sequence in (Sequence.T1, Sequence.T2) else 0.3
             power = float(np.exp(rng.uniform(-0.35, steepest)))
             self._vary(rng, patch, example, kind, power)
             levels = example.levels.raised(power)
-        inputs = network_inputs(patch.voxels, patch.companion, patch.guides, levels, self.channels)
-        labels = patch.labels()
-        return (inputs[:, ::-1], labels[::-1]) if rng.random() < 0.5 else (inputs, labels)
+        if rng.random() < 0.5:
+            patch.mirror()
+        guides = patch.guides
+        if self.architecture.detail == 2:
+            guides = Fractions(eighths(guides.data).mean(axis=0), guides.grid.binned(2))
+        channels = self.architecture.channels
+        inputs = network_inputs(patch.voxels, patch.companion, guides, levels, channels)
+        return inputs, patch.labels()
+
+    def _cut_for(self, rng: Generator, example: Example, kind: str | None, on_lesion: bool) -> Patch:
+        """A patch where the kind of lesion belongs. A graft is put in at once."""
+        if kind != _GRAFT:
+            at_nuclei = kind in KINDS and (kind not in _ALSO_ELSEWHERE or rng.random() < 0.5)
+            return self._cut(rng, example, self._centre(rng, example, at_nuclei, on_lesion))
+        donor = self._choose(rng, on_lesion=True)
+        centre = self._centre(rng, donor, at_nuclei=False, on_lesion=True)
+        patch = self._cut(rng, example, centre * (rng.choice([-1, 1]), 1, 1))
+        lesions = self._cut(rng, donor, centre + rng.normal(0, 2, 3))
+        if lesions.guides.grid.centre[0] * patch.guides.grid.centre[0] < 0:
+            lesions.mirror()
+        patch.graft(lesions, self._shapes(rng, patch))
+        return patch
 
     def _as_in_the_paper(self, rng: Generator) -> tuple[Example, Patch]:
         """As many patches with a lesion as without."""
@@ -80,7 +101,7 @@ class LesionSamples:
         pool = [example for example in self.examples if example.lesions.size]
         if not (on_lesion and pool):
             # One real GRE scan must not stand for all.
-            real = rng.random() < min(0.8, sum(example.real for example in self.examples) / 10)
+            real = rng.random() < min(0.8, sum(example.real for example in self.examples) / 14)
             pool = [example for example in self.examples if example.real == real]
         pool = pool or list(self.examples)
         # Many tumors must not crowd out a few scans with small lesions, nor the reverse.
@@ -144,7 +165,7 @@ class LesionSamples:
         elif patch.guides.data[list(NUCLEUS_GUIDES)].any():
             patch.voxels *= _other_iron(shapes, example, sequence, power)
         patch.voxels = with_variants(shapes, patch.voxels, sequence)
-        if kind and rng.random() < (0.75 if kind in KINDS else 0.95):
+        if kind in _ALL_KINDS and rng.random() < (0.8 if kind in KINDS else 0.95):
             patch.add_lesion(SimulatedLesion(tuple(_ALL_KINDS[kind](shapes))))
         patch.voxels *= scanned
         patch.marks *= scanned
@@ -163,7 +184,7 @@ def _other_iron(shapes: Shapes, example: Example, sequence: Sequence, power: flo
     if rng.random() < 0.35:
         gain *= youth(shapes, sequence, example.nuclei**power, example.levels.cortex**power)
     elif example.real and rng.random() < 0.5:
-        gain *= iron(shapes, sequence, rng.uniform(-0.4, 0.1))
+        gain *= iron(shapes, sequence, rng.uniform(-0.4, 0.25))
     for nucleus in shapes.guides.data[list(NUCLEUS_GUIDES)]:
         gain *= 1 + rng.normal(0, 0.02) * nucleus
     return gain
