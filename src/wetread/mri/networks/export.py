@@ -11,9 +11,17 @@ from wetread.mri.networks.plan import PLAN_KEY, Plan
 from wetread.mri.networks.unet import UNet
 
 
+class _Shares(torch.nn.Module):
+    """Softmax over the classes. onnxruntime's own is several times slower along this axis."""
+
+    def forward(self, logits: torch.Tensor) -> torch.Tensor:
+        odds = logits.clamp(-80, 80).exp()
+        return odds / odds.sum(dim=1, keepdim=True)
+
+
 def to_onnx(network: UNet, plan: Plan) -> bytes:
     """An ONNX file that gives class probabilities for an input of any size."""
-    whole = torch.nn.Sequential(network, torch.nn.Softmax(dim=1)).cpu().eval()
+    whole = torch.nn.Sequential(network, _Shares()).cpu().eval()
     example = torch.zeros(1, plan.architecture.channels, *[plan.architecture.multiple] * 3)
     axes = {0: "batch", 2: "x", 3: "y", 4: "z"}
     buffer = io.BytesIO()

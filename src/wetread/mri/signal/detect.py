@@ -1,10 +1,13 @@
 """Every kind of abnormal signal that a study's sequences can show."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from wetread.core.host.cores import usable_cores
 from wetread.core.images import Floats, Fractions, Grid, Image, LabelMap, Mask, bounding_window
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction, Signal
@@ -53,23 +56,28 @@ class _Search:
 
     def __init__(self, study: AlignedStudy) -> None:
         self._images, self._anatomy = study.images, with_whole_brain(study.anatomy)
-        self._frames: dict[tuple[float, int], tuple[Grid, Fractions]] = {}
+        self._frame = cache(self._new_frame)
 
-    def _frame(self, spacing: float, multiple: int) -> tuple[Grid, Fractions]:
-        if (spacing, multiple) not in self._frames:
-            grid = detection_grid(self._anatomy, spacing, multiple)
-            self._frames[spacing, multiple] = grid, posed_guides(self._anatomy, grid)
-        return self._frames[spacing, multiple]
+    def _new_frame(self, spacing: float, multiple: int) -> tuple[Grid, Fractions]:
+        grid = detection_grid(self._anatomy, spacing, multiple)
+        return grid, posed_guides(self._anatomy, grid)
 
-    def by_network(self, sequence: Sequence, network: Network) -> Fractions:
-        plan = network.plan
-        grid, guides = self._frame(float(plan.settings["spacing"]), plan.architecture.multiple)
-        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid, guides)
-        return Fractions(by_network(network, scan, companion, guides), grid)
+    def by_network(self, sequence: Sequence, network: Network) -> dict[Signal, Image]:
+        layout = network.plan.architecture
+        spacing = float(network.plan.settings["spacing"]) * layout.detail
+        blocks, guides = self._frame(spacing, layout.multiple)
+        grid = blocks.binned(1 / layout.detail)
+        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid)
+        shares = by_network(network, scan, companion, guides)
+        return {
+            signal: outlined(signal, Image(shares[signal.direction], grid), self._images[sequence])
+            for signal in signals_in(self._images.keys())
+            if signal.sequence is sequence
+        }
 
     def by_rule(self, sequence: Sequence, bright_flair: Image | None) -> Fractions:
         grid, guides = self._frame(SPACING, 8)
-        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid, guides)
+        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid)
         if sequence not in COMPANIONS:
             return Fractions(by_rule(sequence, scan, guides.data), grid)
         gray = _gray_matter(self._anatomy, grid, guides.data, bright_flair)
@@ -108,17 +116,16 @@ def signals_in(sequences: Collection[Sequence]) -> list[Signal]:
 
 def detect_signal(study: AlignedStudy, networks: Mapping[Sequence, Network]) -> AbnormalSignal:
     """Each sequence goes to its network, or to its rule where no network is given."""
-    search = _Search(study)
-    shares: dict[Sequence, Fractions] = {}
+    search, signals = _Search(study), signals_in(study.images.keys())
+    learned = [s for s in dict.fromkeys(signal.sequence for signal in signals) if s in networks]
     maps: dict[Signal, Image] = {}
-    for signal in signals_in(study.images.keys()):
-        sequence = signal.sequence
-        if sequence not in shares and sequence in networks:
-            shares[sequence] = search.by_network(sequence, networks[sequence])
-        elif sequence not in shares:
+    # Two at a time: one scan is made ready while another is in its network.
+    with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
+        for found in pool.map(search.by_network, learned, [networks[s] for s in learned]):
+            maps |= found
+    for signal in signals:
+        if signal not in maps:
             # FLAIR comes before the paper's two rules, which leave its lesions out of their norms.
-            shares[sequence] = search.by_rule(sequence, maps.get(Signal.FLAIR_INCREASED))
-        maps[signal] = shares[sequence].of(signal.direction)
-        if sequence in networks:
-            maps[signal] = outlined(signal, maps[signal], study.images[sequence])
-    return AbnormalSignal(maps)
+            shares = search.by_rule(signal.sequence, maps.get(Signal.FLAIR_INCREASED))
+            maps[signal] = shares.of(signal.direction)
+    return AbnormalSignal({signal: maps[signal] for signal in signals})

@@ -11,7 +11,7 @@ from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
 from wetread.mri.anatomy.intensity import robust_spread
 from wetread.mri.networks.runtime import Network
-from wetread.mri.signal.inputs import SPACING, Levels, brain_mask, network_inputs
+from wetread.mri.signal.inputs import Levels, network_inputs, within_skull
 from wetread.mri.signal.mimics import drop_mimics
 
 LEARNED = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2, Sequence.GRE, Sequence.DWI)
@@ -40,11 +40,15 @@ def _in_windows(network: Network, inputs: Floats, size: int, stride: int) -> Flo
     return shares
 
 
-def _low_adc_in_nuclei(dwi: Floats, adc: Floats, guides: Floats) -> Mask:
+def _finer(mask: Mask, detail: int) -> Mask:
+    return mask.repeat(detail, axis=2).repeat(detail, axis=1).repeat(detail, axis=0)
+
+
+def _low_adc_in_nuclei(dwi: Floats, adc: Floats, pairs: list[Mask]) -> Mask:
     """Iron darkens the nuclei on DWI, so restriction all through one can show on ADC alone."""
     low = ndimage.binary_opening((adc > 0) & (adc < _PLAINLY_LOW_ADC) & (dwi > _DARK_WITH_IRON))
     found = np.zeros(adc.shape, bool)
-    for pair in guides[list(NUCLEUS_GUIDES)] > 0.5:
+    for pair in pairs:
         if np.count_nonzero(low & pair) > _MUCH_OF_A_PAIR * np.count_nonzero(pair):
             found |= low & pair
     return found
@@ -53,19 +57,22 @@ def _low_adc_in_nuclei(dwi: Floats, adc: Floats, guides: Floats) -> Mask:
 def by_network(
     network: Network, flat: Floats, companion: Floats | None, guides: Fractions
 ) -> Floats:
-    """A score for each `Direction`; above a half, it holds."""
-    settings, channels = network.plan.settings, network.plan.architecture.channels
-    inputs = network_inputs(flat, companion, guides, Levels.measure(flat, guides.data), channels)
+    """A score for each `Direction`; above a half, it holds.
+
+    The scans and the scores are finer than `guides` by the network's `detail`.
+    """
+    settings, layout = network.plan.settings, network.plan.architecture
+    levels = Levels.measure(flat[:: layout.detail, :: layout.detail, :: layout.detail], guides.data)
+    inputs = network_inputs(flat, companion, guides, levels, layout.channels)
     if window := int(settings["window"]):
         shares = _in_windows(network, inputs, window, int(settings["stride"]))
-    elif float(settings["spacing"]) < SPACING:
+    else:
         shares = network(inputs)
-    else:  # a coarse grid leaves time for a second opinion, on the mirror image
-        shares = (network(inputs) + network(inputs[:, ::-1])[:, ::-1]) / 2
-    shares *= brain_mask(flat, guides.data)
+    shares *= _finer(within_skull(guides.data), layout.detail) & (flat != 0)
     drop_mimics(Sequence(network.plan.task), shares, companion, guides)
     if network.plan.task == Sequence.DWI and companion is not None:
-        shares[Direction.INCREASED][_low_adc_in_nuclei(flat, companion, guides.data)] = 1
+        pairs = [_finer(guides.data[guide] > 0.5, layout.detail) for guide in NUCLEUS_GUIDES]
+        shares[Direction.INCREASED][_low_adc_in_nuclei(flat, companion, pairs)] = 1
     return shares
 
 

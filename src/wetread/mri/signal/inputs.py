@@ -15,6 +15,7 @@ from wetread.mri.anatomy.guides import Guide, guides_of
 from wetread.mri.anatomy.intensity import fit_shading
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample, translation
+from wetread.mri.networks.plan import Architecture
 
 SPACING = 2.0
 GUIDED_CHANNELS = 14
@@ -27,6 +28,11 @@ After the guided channels it takes each voxel of the block: the scan's, then the
 
 COMPANIONS = {Sequence.T1C: Sequence.T1, Sequence.DWI: Sequence.ADC}
 """The scan that another is read beside."""
+
+
+def reads_companion(layout: Architecture) -> bool:
+    """Whether a network has inputs for a second scan, at all of its detail."""
+    return layout.channels in (GUIDED_CHANNELS, GUIDED_CHANNELS + 2 * DETAIL_CHANNELS)
 
 
 def detection_grid(anatomy: Anatomy, spacing: float, multiple: int) -> Grid:
@@ -121,9 +127,14 @@ class Levels:
         return replace(self, quartiles=quartiles, cortex=self.cortex**power)
 
 
-def brain_mask(flat: Floats, guides: Floats) -> Mask:
+def within_skull(guides: Floats) -> Mask:
     """Generous, so that a lesion against the skull is not cut off."""
-    mask: Mask = (guides[Guide.INTRACRANIAL] > 0.3) & (flat != 0)
+    mask: Mask = guides[Guide.INTRACRANIAL] > 0.3
+    return mask
+
+
+def _brain(flat: Floats, guides: Floats) -> Mask:
+    mask: Mask = within_skull(guides) & (flat != 0)
     return mask
 
 
@@ -157,7 +168,7 @@ def _guided_inputs(
         inputs[12] = _against_white(companion)
         inputs[13] = np.arcsinh(3 * (flat - companion))
         inputs[12:] *= companion != 0
-    inputs *= brain_mask(flat, guides.data)
+    inputs *= _brain(flat, guides.data)
     inputs[3:8] = guides.data[: Guide.CORTEX]
     return inputs
 
@@ -175,7 +186,7 @@ def _detailed_inputs(
     inputs = np.zeros((GUIDED_CHANNELS + 2 * DETAIL_CHANNELS, *guides.grid.shape), np.float32)
     beside = None if companion is None else blocks[1]
     inputs[:GUIDED_CHANNELS] = _guided_inputs(blocks[0], beside, guides, levels)
-    weight = np.where(brain_mask(blocks[0], guides.data), np.float32(2), np.float32(0))
+    weight = np.where(_brain(blocks[0], guides.data), np.float32(2), np.float32(0))
     details = inputs[GUIDED_CHANNELS:].reshape(2, DETAIL_CHANNELS, *weight.shape)
     for detail, voxels, block in zip(details, parts, blocks, strict=False):
         detail[:] = weight * (_against_white(voxels) - _against_white(block))
@@ -191,6 +202,6 @@ def network_inputs(
     """
     if channels == 1:
         standard: Floats = (flat - levels.mean) / max(levels.deviation, 1e-3)
-        return np.where(brain_mask(flat, guides.data), standard, 0)[None]
+        return np.where(_brain(flat, guides.data), standard, 0)[None]
     inputs = _detailed_inputs if channels > GUIDED_CHANNELS else _guided_inputs
     return inputs(flat, companion, guides, levels)[:channels]

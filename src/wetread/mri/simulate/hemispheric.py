@@ -126,6 +126,16 @@ def _subdural(shapes: Shapes) -> list[Change]:
     return [draw_change(shapes, share, (1, 1), **signal)]
 
 
+def _subarachnoid(shapes: Shapes) -> list[Change]:
+    """Blood or pus that fills the sulci of one region, where FLAIR should be black."""
+    rng, guides = shapes.rng, shapes.guides.data
+    under_skull = np.clip(8 * shapes.blurred(guides[Guide.INTRACRANIAL], 3) - 6, 0, 1)
+    sulci = (1 - shapes.tissue) * under_skull * np.clip(1 - 6 * guides[Guide.VENTRICLE], 0, 1)
+    distance = shapes.distance(shapes.somewhere(sulci), rng.uniform(15, 45))
+    share = np.minimum(1.5 * shapes.blurred(sulci, 0.7), 1) * soft_inside(distance, 0.3)
+    return [draw_change(shapes, share, (1, 1), flair=(1.5, 2.2))]
+
+
 HEMISPHERIC_KINDS: Mapping[str, Callable[[Shapes], list[Change]]] = {
     "plaques": _plaques,
     "confluent": _confluent,
@@ -136,4 +146,5 @@ HEMISPHERIC_KINDS: Mapping[str, Callable[[Shapes], list[Change]]] = {
     "metastases": _metastases,
     "dural_mass": _dural_mass,
     "subdural": _subdural,
+    "subarachnoid": _subarachnoid,
 }

@@ -104,6 +104,14 @@ def _pile_up(shapes: Shapes) -> Floats:
     return shapes.blurred(facing * patches * np.where(near_air, 1.5, 0.5).astype(np.float32), 0.8)
 
 
+def _flowing_fluid(shapes: Shapes) -> Floats:
+    """FLAIR fails to darken fluid that flows, in and beside the third and fourth ventricles."""
+    ventricles = shapes.guides.data[Guide.VENTRICLE]
+    jets = shapes.spots(ventricles * (np.abs(shapes.x) < 9) * (shapes.y > -55), 2, (2.5, 7))
+    share: Floats = soft_inside(jets, 0.6) * np.clip(3 * ventricles - 0.5, 0, 1)
+    return share * (1 - shapes.tissue)
+
+
 def skull_marrow(shapes: Shapes, voxels: Floats) -> Floats:
     """Where marrow would lie: a shell around the brain, behind a dark line of bone."""
     rng = shapes.rng
@@ -137,4 +145,6 @@ def with_variants(shapes: Shapes, voxels: Floats, sequence: Sequence) -> Floats:
         lining = np.clip(4 * beside_ventricle - 0.5, 0, 1) * shapes.tissue * horns
         nuclei = guides[list(NUCLEUS_GUIDES)].sum(axis=0)
         voxels = voxels * (1 + rng.uniform(0.1, 0.35) * lining * (1 - 0.7 * nuclei))
+    if sequence is Sequence.FLAIR and rng.random() < 0.15:
+        voxels = voxels + _flowing_fluid(shapes) * (rng.uniform(1, 1.9) - voxels)
     return voxels.astype(np.float32)

@@ -1,7 +1,7 @@
 """`wetread train lesions`: train or fine-tune a detector on scans and their masks."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +21,7 @@ from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.anatomy.pose import TEMPLATE_ORIGIN
 from wetread.mri.geometry import resample, translation
 from wetread.mri.networks.runtime import shipped
-from wetread.mri.signal.inputs import COMPANIONS
+from wetread.mri.signal.inputs import COMPANIONS, reads_companion
 from wetread.mri.signal.learning.examples import (
     Example,
     dwi_from_flair,
@@ -97,7 +97,7 @@ class _Teacher:
         aligned = align_study(Study({s: study.images[s] for s in needed}), AnatomyModel.shipped())
         images = {s: study.images[s].moved(aligned.transform(s)) for s in sources}
         lesions = mask and mask.moved(aligned.transform(drawn_on))
-        spacing = self.recipe.spacing(self.sequence)
+        spacing = self.recipe.spacing
 
         def of(sequence: Sequence) -> Example:
             return real_example(images, lesions, aligned.anatomy, sequence, spacing)
@@ -153,15 +153,20 @@ def _infarct_shapes(paths: Paths) -> tuple[Image, ...]:
     return tuple(shapes)
 
 
-def _starting_weights(start: str | Path | None, sequence: Sequence, recipe: Recipe) -> bytes | None:
+def _recipe_and_start(
+    name: str, start: str | Path | None, sequence: Sequence
+) -> tuple[Recipe, bytes | None]:
+    """How to train, and the network to start from, if any."""
+    recipe = slim_recipe(sequence) if name == "slim" else PAPER_RECIPE
     if start == "scratch" or (start is None and not recipe.simulate):
-        return None
+        return recipe, None
     network = shipped(str(sequence)) if start is None else read_network(Path(start))
-    stored, wanted = network.plan.architecture, recipe.architecture
-    # A network of release 0.2 has fewer inputs, and gains the others.
-    if replace(stored, channels=wanted.channels) != wanted or stored.channels > wanted.channels:
+    by_paper = network.plan.architecture == PAPER_RECIPE.architecture
+    if network.plan.task not in LESSONS or by_paper != (recipe is PAPER_RECIPE):
         raise InputError(f"{start}: was not trained by this recipe. Give another, or `scratch`.")
-    return network.content
+    if sequence in COMPANIONS and not by_paper and not reads_companion(network.plan.architecture):
+        raise InputError(f"{start}: reads one scan, and {sequence.label} needs two. Give another.")
+    return recipe.continuing(network.plan), network.content
 
 
 def train_lesions(
@@ -178,6 +183,7 @@ def train_lesions(
     labelmaps: Paths = (),
     infarcts: Paths = (),
     steps: int = 1000,
+    batch: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
@@ -211,6 +217,8 @@ def train_lesions(
         More heads for the slim recipe's simulator, and real infarct masks in ICBM152 space.
     steps : int
         How many batches to train on.
+    batch : int, optional
+        The patches in a batch: 4 by default, and 6 for the paper's recipe. A GPU does well with 32.
     device : {"auto", "cpu", "cuda"}
         `auto` prefers CUDA.
     overwrite : bool
@@ -235,13 +243,14 @@ def train_lesions(
     >>> result = wetread.diagnose("another_study", model=network)  # doctest: +SKIP
     """
     require_torch()
-    if sequence not in LESSONS or recipe not in RECIPES or steps < 1:
+    if sequence not in LESSONS or recipe not in ("slim", "paper") or min(steps, batch or 1) < 1:
         raise InputError(
             f"Give a sequence of {', '.join(LESSONS)}, recipe slim or paper, and 1 step or more."
         )
-    task, chosen = Sequence(sequence), RECIPES[recipe]
+    task = Sequence(sequence)
     check_folder(output, [f"{task}.onnx"], [start], overwrite=overwrite)
-    teacher, weights = _Teacher(task, chosen), _starting_weights(start, task, chosen)
+    chosen, weights = _recipe_and_start(recipe, start, task)
+    teacher = _Teacher(task, chosen)
     drawn: dict[Path, Path | LabelMap | None] = dict.fromkeys(study_folders(unmasked))
     drawn |= dict.fromkeys(study_folders(healthy), _NO_LESION)
     for folder in study_folders(studies):
@@ -251,18 +260,18 @@ def train_lesions(
     if chosen.simulate:
         rng = np.random.default_rng(0)
         for head in read_heads(labelmaps, progress) * _PAINTINGS_PER_HEAD:
-            examples.append(painted_example(rng, head, task, chosen.spacing(task)))
+            examples.append(painted_example(rng, head, task, chosen.spacing))
         template = teacher.example(Study({Sequence.T1: read_template()}), _NO_LESION)
         examples += [template] if template else []
     samples = LesionSamples(
         tuple(examples),
         task,
-        chosen.architecture.channels,
+        chosen.architecture,
         chosen.patch,
         chosen.simulate,
         _infarct_shapes(infarcts),
     )
     target = Path(output) / f"{task}.onnx"
-    plan = chosen.plan(task, steps, fine_tuning=weights is not None)
+    plan = chosen.plan(task, steps, batch, fine_tuning=weights is not None)
     train_to_file(target, plan, samples, weights, device, progress, overwrite=overwrite)
     return target

@@ -47,7 +47,7 @@ LESSONS = {
         most_real=0.42,
         kinds={"unnamed": 12, "prion": 2, "infarct": 2, "lacune": 2, "wernicke": 2, "graft": 20}
         | {"plaques": 32, "confluent": 4, "territorial": 4, "old_infarct": 4, "subdural": 5}
-        | {"emboli": 2, "dark_nuclei": 6, "dural_mass": 2, "bleed": 2},
+        | {"emboli": 2, "dark_nuclei": 6, "dural_mass": 2, "bleed": 2, "subarachnoid": 2},
         visible_change=0.14,
         bright_above=0.95,
         darkest_normal=(0.85, 0.76, 0.5, 0.78, 0.7),
