@@ -65,6 +65,7 @@ def train_lesions(
     labelmaps: Annotated[Folders, typer.Option(help="More heads for the simulator.")] = None,
     infarcts: Annotated[Folders, typer.Option(help="Infarct masks in ICBM152 space.")] = None,
     steps: int = 1000,
+    batch: Annotated[int | None, typer.Option(help="Patches in a step. Try 32 on a GPU.")] = None,
     device: DeviceOption = "auto",
     overwrite: OverwriteOption = False,
 ) -> None:

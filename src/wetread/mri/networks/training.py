@@ -19,7 +19,7 @@ from wetread.mri.networks.unet import UNet
 
 _CHECKPOINT_SECONDS = 60
 _FROZEN_NORMS_FROM = 0.6
-_REMEMBERED_BATCHES = 300
+_REMEMBERED_BATCHES = 150
 
 
 @dataclass(frozen=True)
@@ -145,6 +145,7 @@ def train_network(
     """Train from the latest checkpoint, else from the ONNX file `start`, else from nothing."""
     schedule, place = plan.schedule, _choose_device(device)
     torch.manual_seed(schedule.seed)
+    torch.backends.cudnn.benchmark = True  # every batch has one shape, so the search pays
     network = UNet(plan.architecture)
     if start:
         load_weights(network, start)

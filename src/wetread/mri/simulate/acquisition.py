@@ -12,9 +12,11 @@ from wetread.mri.simulate.fields import filter_axes, interpolation_matrix, smoot
 MAX_SLICE_THICKNESS = 7.5
 
 
-def draw_resolution(rng: Generator, thick_share: float = 0.55) -> Floats:
+def draw_resolution(
+    rng: Generator, thick_share: float = 0.55, coarse_share: float = 0.12, coarsest: float = 2.4
+) -> Floats:
     """A voxel size in millimetres, as clinical scans have them."""
-    size = np.full(3, rng.uniform(1.4, 2.4) if rng.random() < 0.12 else 1.0)
+    size = np.full(3, rng.uniform(1.4, coarsest) if rng.random() < coarse_share else 1.0)
     if rng.random() < thick_share:
         size[rng.choice(3, p=[0.18, 0.12, 0.7])] = rng.uniform(2.5, MAX_SLICE_THICKNESS)
     return size

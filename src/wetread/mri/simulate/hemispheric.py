@@ -51,8 +51,9 @@ def _confluent(shapes: Shapes) -> list[Change]:
 def _emboli(shapes: Shapes) -> list[Change]:
     """Small fresh infarcts."""
     rng, changes = shapes.rng, []
-    for brightness in ((1.35, 1.8), (1.5, 2.8)):
-        distance = shapes.spots(shapes.tissue, 4, (1.8, rng.uniform(2.5, 8)))
+    cortex = shapes.tissue * (shapes.guides.data[Guide.CORTEX] > 0.4)
+    for where, brightness in ((shapes.tissue, (1.35, 2)), (cortex, (1.5, 2.8))):
+        distance = shapes.spots(where, 4, (1.8, rng.uniform(2.5, 8)))
         share = _mottled(shapes, shapes.inside(distance, rng.uniform(0.5, 1.2)), 0.4)
         changes.append(draw_change(shapes, share, (0, 0.7), dwi=brightness, **_ISCHEMIA))
     return changes

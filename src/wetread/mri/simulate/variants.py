@@ -104,6 +104,19 @@ def _pile_up(shapes: Shapes) -> Floats:
     return shapes.blurred(facing * patches * np.where(near_air, 1.5, 0.5).astype(np.float32), 0.8)
 
 
+def coil_shading(shapes: Shapes) -> Floats:
+    """A gain that rises steeply towards a coil outside the head, as in an unfiltered scan."""
+    rng = shapes.rng
+    outwards = shapes.grid.centre - (0, -15, 5) + rng.normal(0, 15, 3)
+    outwards = (outwards / np.linalg.norm(outwards)).astype(np.float32)
+    height = outwards[0] * shapes.x + outwards[1] * shapes.y + outwards[2] * shapes.z
+    top = height[shapes.guides.data[Guide.INTRACRANIAL] > 0.5].max(initial=50)
+    lobes = np.clip(0.8 + 0.4 * smooth_noise(rng, shapes.grid, 45), 0, 1.5)
+    nearness = np.exp(np.minimum(height - top, 0) / rng.uniform(8, 25))
+    gain: Floats = 1 + rng.uniform(0.2, 1) * lobes * nearness
+    return gain
+
+
 def _flowing_fluid(shapes: Shapes) -> Floats:
     """FLAIR fails to darken fluid that flows, in and beside the third and fourth ventricles."""
     ventricles = shapes.guides.data[Guide.VENTRICLE]
@@ -134,7 +147,9 @@ def with_variants(shapes: Shapes, voxels: Floats, sequence: Sequence) -> Floats:
     if sequence is Sequence.DWI and rng.random() < 0.5:
         atria = guides[Guide.VENTRICLE] * (np.abs(shapes.y + 36) < 8) * (np.abs(shapes.x) > 18)
         cysts = soft_inside(shapes.spots(atria - 0.1, 2, (2, 4)), 0.6)  # of plexus
-        voxels = np.maximum(voxels * (1 + _pile_up(shapes)), cysts * rng.uniform(1.2, 2))
+        voxels = np.maximum(
+            voxels * (1 + rng.uniform(0.7, 2) * _pile_up(shapes)), cysts * rng.uniform(1.2, 2)
+        )
     if sequence is Sequence.T1C and rng.random() < 0.6:
         voxels = voxels + _enhancing_vessels(shapes, beside_ventricle)
     if sequence in (Sequence.T1, Sequence.FLAIR) and rng.random() < 0.4:

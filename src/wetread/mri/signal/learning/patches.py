@@ -17,7 +17,7 @@ from wetread.mri.simulate.acquisition import Slicing, draw_resolution
 from wetread.mri.simulate.fields import smooth_noise
 from wetread.mri.simulate.lesions import SimulatedLesion
 from wetread.mri.simulate.shapes import Shapes
-from wetread.mri.simulate.variants import skull_marrow
+from wetread.mri.simulate.variants import coil_shading, skull_marrow
 
 UNSURE = len(Direction)
 """The label of voxels that training takes no account of."""
@@ -121,16 +121,31 @@ class Patch:
     def scan_again(self, rng: Generator, *, thick_share: float) -> None:
         """Add a scanner's faults. The marks are sliced too, as a reader would draw them."""
         grid = self.guides.grid
-        slicing = Slicing.draw(rng, grid, draw_resolution(rng, thick_share))
+        if self.sequence is Sequence.DWI:
+            resolution = draw_resolution(rng, thick_share, coarse_share=0.6, coarsest=3)
+        else:
+            resolution = draw_resolution(rng, thick_share)
+        slicing = Slicing.draw(rng, grid, resolution)
         bias = rng.uniform(0, 0.05) * smooth_noise(rng, grid, rng.uniform(40, 140))
         gain = np.exp(bias + rng.normal(0, 0.025))
         noise = 0.06 * rng.random() ** 2
         self.voxels = slicing.scanned(rng, self.voxels * gain, noise)
         if self.companion is not None:
             self.companion = slicing.scanned(rng, self.companion * rng.normal(1, 0.03), noise)
+        # A lesion shows in a thick slice, and is drawn there, even if it fills less than half.
+        generosity = 1.03 + 0.07 * float(resolution.max())
         for mark in self.marks:
             if mark.any():
-                mark[:] = 1.1 * slicing.scanned(rng, mark, 0)
+                mark[:] = generosity * slicing.scanned(rng, mark, 0)
+
+    def add_coil_shading(self, shapes: Shapes) -> None:
+        """What is too steep for the flattening to remove. ADC is a ratio, and has none."""
+        gain = coil_shading(shapes)
+        if self.sequence is not Sequence.DWI:
+            gain = np.sqrt(gain)
+        self.voxels = self.voxels * gain
+        if self.sequence is Sequence.T1C and self.companion is not None:
+            self.companion = self.companion * gain
 
     def misplace_guides(self, rng: Generator) -> None:
         """Registration and segmentation are never exact."""

@@ -63,7 +63,9 @@ class LesionSamples:
         inputs = network_inputs(patch.voxels, patch.companion, guides, levels, channels)
         return inputs, patch.labels()
 
-    def _cut_for(self, rng: Generator, example: Example, kind: str | None, on_lesion: bool) -> Patch:
+    def _cut_for(
+        self, rng: Generator, example: Example, kind: str | None, on_lesion: bool
+    ) -> Patch:
         """A patch where the kind of lesion belongs. A graft is put in at once."""
         if kind != _GRAFT:
             at_nuclei = kind in KINDS and (kind not in _ALSO_ELSEWHERE or rng.random() < 0.5)
@@ -172,6 +174,8 @@ class LesionSamples:
         if sequence in _BRIGHT_MARROW and rng.random() < 0.3:
             patch.add_marrow(shapes)
             scanned = patch.voxels > 0.01
+        if rng.random() < (0.3 if sequence is Sequence.DWI else 0.12):
+            patch.add_coil_shading(shapes)
         already_thick = example.thickness > 3 and kind is None
         patch.scan_again(rng, thick_share=0 if already_thick else 0.35)
         patch.misplace_guides(rng)
