@@ -115,9 +115,9 @@ def papers_networks(study):
     from wetread.mri.networks.unet import UNet
     from wetread.mri.signal.detectors import by_network
     from wetread.mri.signal.inputs import detection_grid, flattened, posed_guides
-    from wetread.mri.signal.learning.recipes import RECIPES
+    from wetread.mri.signal.learning.recipes import PAPER_RECIPE
 
-    aligned, plan = _aligned(study), RECIPES["paper"].plan(Sequence.FLAIR, 1, fine_tuning=False)
+    aligned, plan = _aligned(study), PAPER_RECIPE.plan(Sequence.FLAIR, 1, None, fine_tuning=False)
     network = Network(to_onnx(UNet(plan.architecture), plan))
     grid = detection_grid(aligned.anatomy, 1.0, plan.architecture.multiple)
     guides, names = posed_guides(aligned.anatomy, grid), (Sequence.T1, Sequence.FLAIR, Sequence.GRE)

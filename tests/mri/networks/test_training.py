@@ -13,7 +13,7 @@ from wetread.mri.networks.plan import Architecture, Plan, Schedule
 from wetread.mri.networks.runtime import Network, shipped
 from wetread.mri.networks.training import Checkpoints, train_network
 from wetread.mri.networks.unet import UNet
-from wetread.mri.signal.learning.recipes import RECIPES
+from wetread.mri.signal.learning.recipes import PAPER_RECIPE
 
 PLAN = Plan("spots", Architecture(1, 2, widths=(8, 8)), Schedule(90, learning_rate=2e-2))
 
@@ -38,6 +38,20 @@ def test_it_learns(device):
     assert (network(voxels).argmax(axis=0) == labels).mean() > 0.9
 
 
+def test_repeated_samples_are_drawn_once():
+    drawn = []
+
+    def counted(rng):
+        drawn.append(rng)
+        return bright_spots(rng)
+
+    plan = replace(PLAN, schedule=replace(PLAN.schedule, batch=4, repeated=3))
+    network = Network(train_network(plan, counted, Checkpoints(None, len), silent, device="cpu"))
+    voxels, labels = bright_spots(np.random.default_rng(99))
+    assert len(drawn) == plan.schedule.steps
+    assert (network(voxels).argmax(axis=0) == labels).mean() > 0.9
+
+
 def test_a_resumed_run_ends_as_an_unbroken_one_does(monkeypatch):
     monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", -1)
     plan, saved = replace(PLAN, schedule=Schedule(6)), []
@@ -57,7 +71,7 @@ def test_shipped_weights_load_back_into_torch():
 
 
 def test_the_papers_recipe_builds_the_papers_network():
-    plan = RECIPES["paper"].plan(Sequence.FLAIR, 1, fine_tuning=False)
+    plan = PAPER_RECIPE.plan(Sequence.FLAIR, 1, None, fine_tuning=False)
     module = UNet(plan.architecture)
     down = [m for m in module.down.modules() if getattr(m, "kernel_size", None) == (3, 3, 3)]
     assert {layer.dilation for layer in down} == {(2, 2, 2)}

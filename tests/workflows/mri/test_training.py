@@ -15,7 +15,7 @@ from wetread.mri.networks.export import to_onnx
 from wetread.mri.networks.plan import Architecture, Plan, Schedule
 from wetread.mri.networks.runtime import shipped
 from wetread.mri.networks.unet import UNet
-from wetread.mri.signal.learning.recipes import RECIPES
+from wetread.mri.signal.learning.recipes import PAPER_RECIPE
 from wetread.mri.simulate.heads import STRUCTURE_OF
 from wetread.workflows.mri.models import Models
 
@@ -31,8 +31,8 @@ def studies(demo_inputs, demo_result, tmp_path):
 
 @pytest.mark.parametrize("recipe", ["slim", "paper"])
 def test_diagnose_loads_what_train_lesions_writes(studies, tmp_path, monkeypatch, recipe):
-    small = replace(RECIPES["paper"], fine_spacing=3.0, patch=(32, 32, 32), stride=24)
-    monkeypatch.setitem(RECIPES, "paper", small)
+    small = replace(PAPER_RECIPE, spacing=3.0, patch=(32, 32, 32), stride=24)
+    monkeypatch.setattr("wetread.workflows.mri.train_lesions.PAPER_RECIPE", small)
     model = wetread.train_lesions(studies, tmp_path / "model", recipe=recipe, steps=2)
     assert [path.name for path in model.parent.iterdir()] == ["flair.onnx"]
     result = wetread.diagnose(studies / "one", model=model.parent)
@@ -42,9 +42,12 @@ def test_diagnose_loads_what_train_lesions_writes(studies, tmp_path, monkeypatch
         assert result.features["flair"] == "increased"
 
 
-def test_a_network_as_release_0_2_trained_them_runs_and_can_be_trained_further(studies, tmp_path):
+@pytest.mark.parametrize("channels", [8, 14], ids=["0.2", "0.3"])
+def test_a_network_of_an_earlier_release_runs_and_can_be_trained_further(
+    studies, tmp_path, channels
+):
     settings = {"spacing": 2.0, "window": 0, "stride": 0}
-    plan = Plan("flair", Architecture(8, 3), Schedule(1000), settings)
+    plan = Plan("flair", Architecture(channels, 3), Schedule(1000), settings)
     everything_bright = UNet(plan.architecture)
     everything_bright.classify.bias.data[Direction.INCREASED] = 9
     (tmp_path / "old.onnx").write_bytes(to_onnx(everything_bright, plan))

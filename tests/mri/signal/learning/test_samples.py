@@ -1,25 +1,31 @@
 import numpy as np
 import pytest
 
-from wetread.core.images import Fractions, Grid
+from wetread.core.images import Fractions, Grid, transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import Guide
+from wetread.mri.geometry import translation
 from wetread.mri.signal.inputs import GUIDED_CHANNELS
 from wetread.mri.signal.learning.examples import Mark, painted_example
 from wetread.mri.signal.learning.lessons import LESSONS
 from wetread.mri.signal.learning.patches import UNSURE, Patch
+from wetread.mri.signal.learning.recipes import slim_recipe
 from wetread.mri.signal.learning.samples import LesionSamples
 from wetread.mri.simulate.demo_head import demo_head
 from wetread.mri.simulate.lesions import Change, SimulatedLesion
+from wetread.mri.simulate.shapes import Shapes
 
 
 @pytest.mark.parametrize("sequence", LESSONS)
 def test_patches_of_every_sequence_hold_lesions_that_differ_from_the_rest(sequence):
     example = painted_example(np.random.default_rng(0), demo_head(), sequence, 3.0)
-    samples = LesionSamples((example,), sequence, GUIDED_CHANNELS, (24, 24, 16), simulate=True)
+    layout = slim_recipe(sequence).architecture
+    samples = LesionSamples((example,), sequence, layout, (24, 24, 16), simulate=True)
     inputs, labels = zip(*(samples(np.random.default_rng(n)) for n in range(40)), strict=True)
-    signal, labels = np.array(inputs)[:, 0], np.array(labels)[..., 2]
+    # The first voxel of each block is the block's level and half of its own detail.
+    signal = np.array(inputs)[:, 0] + np.array(inputs)[:, GUIDED_CHANNELS] / 2
+    labels = np.array(labels)[:, ::2, ::2, ::2, 2]
     assert np.isfinite(inputs).all()
     if sequence is Sequence.GRE:
         assert np.median(signal[labels == Direction.DECREASED]) < -0.8
@@ -50,3 +56,25 @@ def test_a_simulated_lesion_is_marked_as_a_reader_would_call_it(sequence, compan
     patch = white_patch(Sequence(sequence), companion)
     patch.add_lesion(SimulatedLesion((Change(np.ones_like(patch.voxels), gains),)))
     assert (patch.labels() == label).all()
+
+
+def test_a_mirrored_patch_keeps_its_lesion_and_its_distance_from_the_midline():
+    patch = white_patch(Sequence.FLAIR, companion=False)
+    right = patch.guides.grid.moved(translation(np.array([20, 0, 0])))
+    patch.guides = Fractions(patch.guides.data, right)
+    patch.voxels[3, 1, 1], patch.marks[Mark.INCREASED, 3, 1, 1] = 2, 1
+    patch.mirror()
+    [marked] = np.argwhere(patch.marks[Mark.INCREASED])
+    assert patch.voxels[*marked] == 2
+    assert transform_points(patch.guides.grid.affine, marked) == pytest.approx(
+        [-22.25, -0.75, -0.75]
+    )
+
+
+def test_a_grafted_lesion_takes_only_where_there_is_brain():
+    patch, donor = (white_patch(Sequence.FLAIR, companion=False) for _ in range(2))
+    patch.guides.data[Guide.TISSUE, :2] = 1
+    donor.voxels[:], donor.marks[Mark.INCREASED] = 1.7, 1
+    patch.graft(donor, Shapes(np.random.default_rng(0), patch.guides))
+    assert patch.voxels[:, 0, 0] == pytest.approx([1.7, 1.7, 1, 1])
+    assert patch.labels()[:, 0, 0, 2].tolist() == [Direction.INCREASED] * 2 + [Direction.NORMAL] * 2

@@ -1,0 +1,125 @@
+"""SIMULATED changes, painted into real scans: small balls, and whole pairs of nuclei.
+
+They are flat and hard-edged, unlike those that the networks were trained on. No network was trained
+on these scans, but for the one real SWI.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from benchmarks.mri_data import matching, parser
+from wetread.core.anatomy import NUCLEI, Region
+from wetread.core.images import Grid, Image, transform_points
+from wetread.core.sequences import Sequence
+from wetread.core.signal import Signal
+from wetread.mri.anatomy.alignment import align_study
+from wetread.mri.anatomy.classes import Structure
+from wetread.mri.anatomy.labels import label_regions
+from wetread.mri.geometry import resample, translation
+from wetread.mri.signal.detect import detect_signal
+from wetread.mri.signal.detectors import LEARNED
+from wetread.mri.signal.inputs import COMPANIONS
+from wetread.studies.opening import open_study
+from wetread.workflows.mri.models import Models
+
+GLIOMAS = ("glioma_CBICA_ATD_1", "glioma_CBICA_ALU_1")
+SCANS = {
+    Sequence.FLAIR: (*GLIOMAS, "ms_lesseg_18", "ms_raw_01"),
+    Sequence.T1: (*GLIOMAS, "ms_lesseg_18", "ms_raw_01"),
+    Sequence.T1C: GLIOMAS,
+    Sequence.DWI: ("stroke_0009", "dcm_qa_canon", "dcm_qa_xa30"),
+    Sequence.GRE: ("glioma_ucsf",),
+}
+BALL_GAINS = {Sequence.FLAIR: 1.5, Sequence.T1C: 1.6, Sequence.DWI: 1.8, Sequence.GRE: 0.3}
+DIAMETERS, BALLS_OF_EACH, APART_MM = (3, 4, 5, 7), 5, 16
+CHANGE, FOUND_SHARE = 0.35, 0.2
+
+
+def changed(aligned, sequence, share, gain):
+    """The sequence alone, or with its companion, and brighter or darker by `gain` in `share`."""
+    image = aligned.images[sequence]
+    images = {sequence: Image(image.data * (1 + (gain - 1) * share), image.grid)}
+    if (name := COMPANIONS.get(sequence)) in aligned.images:
+        images[name] = other = aligned.images[name]
+        if name is Sequence.ADC:
+            falls = CHANGE * resample(Image(share, image.grid), other.grid).data
+            images[name] = Image(other.data * (1 - falls), other.grid)
+    return replace(aligned, images=images)
+
+
+def outlines(aligned, sequence, networks):
+    return detect_signal(aligned, networks).labels(sequence, aligned.images[sequence].grid).data
+
+
+def places_in_white_matter(aligned, sequence, networks, count):
+    """Well apart, and clear of what is outlined in the scan as it is."""
+    brain, scan = aligned.anatomy.brain, aligned.images[sequence]
+    as_it_is = outlines(changed(aligned, sequence, np.zeros_like(scan.data), 1), sequence, networks)
+    ill = resample(Image((as_it_is > 0).astype(np.float32), scan.grid), brain.grid).data > 0
+    clear = (brain.data[Structure.WHITE_MATTER] > 0.85) & ~ndimage.binary_dilation(ill, None, 3)
+    rng, places = np.random.default_rng(0), []
+    for place in rng.permutation(transform_points(brain.grid.affine, np.argwhere(clear))):
+        if len(places) < count and all(np.linalg.norm(place - p) > APART_MM for p in places):
+            places.append(place + rng.uniform(-1, 1, 3))
+    return places
+
+
+def ball(grid, centre, diameter):
+    """A window of `grid`, and the share of each of its voxels that the ball fills."""
+    fine = Grid.centred((48, 48, 48), 0.5, translation(centre))
+    inside = np.linalg.norm(np.indices(fine.shape) - 23.5, axis=0) * 0.5 < diameter / 2
+    window = grid.window_over(fine)
+    parts = grid.cropped(window).binned(1 / np.ceil(2 * grid.spacing))
+    drawn = resample(Image(inside.astype(np.float32), fine), parts)
+    return window, resample(drawn, grid.cropped(window)).data
+
+
+def balls_found(aligned, sequence, networks):
+    grid, diameters = aligned.images[sequence].grid, DIAMETERS * BALLS_OF_EACH
+    places = places_in_white_matter(aligned, sequence, networks, len(diameters))
+    balls = [ball(grid, *each) for each in zip(places, diameters, strict=False)]
+    share = np.zeros(grid.shape, np.float32)
+    for window, inside in balls:
+        share[window] += inside
+    found = outlines(changed(aligned, sequence, share, BALL_GAINS[sequence]), sequence, networks)
+    for diameter, (window, inside) in zip(diameters, balls, strict=False):
+        yield f"{sequence} balls of {diameter} mm", found[window][inside > inside.max() / 2].any()
+
+
+def nuclei_found(aligned, sequence, networks):
+    regions = label_regions(aligned.anatomy, aligned.images[sequence].grid).data
+    for signal in Signal:
+        if signal.sequence is sequence and signal is not Signal.BRIGHT_DWI:
+            for nucleus in NUCLEI:
+                pair = np.isin(regions, Region.pair(nucleus))
+                gain = 1 + CHANGE if signal.direction == 1 else 1 - CHANGE
+                study = changed(aligned, sequence, pair.astype(np.float32), gain)
+                share = (outlines(study, sequence, networks)[pair] == signal.direction).mean()
+                yield f"{signal} in the {nucleus}", share > FOUND_SHARE
+
+
+def report(aligned_study, networks, sequences=SCANS, tests=(balls_found, nuclei_found)):
+    hits = defaultdict(list)
+    for sequence in sequences:
+        for name in SCANS[sequence]:
+            for test in tests:
+                if test is nuclei_found or sequence in BALL_GAINS:
+                    for what, found in test(aligned_study(name), sequence, networks):
+                        hits[what].append(found)
+    for what, found in hits.items():
+        print(f"{what}: {sum(found)} of {len(found)}", flush=True)
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("--rule", action="store_true", help="the plain rules, as a baseline")
+    arguments = options.parse_args()
+    models, studies = Models.load(arguments.model), {}
+    for folder in matching(arguments.data, "studies/*") + matching(arguments.data, "dicom/*"):
+        if any(folder.name in names for names in SCANS.values()):
+            with open_study(folder) as opened:
+                studies[folder.name] = align_study(opened.study, models.anatomy)
+    report(studies.get, {} if arguments.rule else models.detectors(LEARNED))
