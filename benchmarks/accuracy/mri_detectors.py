@@ -27,7 +27,7 @@ DARK = (Sequence.T1, Sequence.GRE)
 def plain_threshold(aligned, sequence):
     """Brain tissue that lies 2.5 robust deviations from its median, on the usual side."""
     image, grid = aligned.images[sequence], detection_grid(aligned.anatomy, 1.5, 1)
-    flat = flattened(image, aligned.anatomy, grid)
+    flat = flattened(image, aligned.shading(sequence), grid)
     tissue = (guides_of(aligned.anatomy, grid).data[Guide.TISSUE] > 0.5) & (flat != 0)
     scores = (flat - np.median(flat[tissue])) / robust_spread(flat[tissue]) * tissue
     scores = -scores if sequence in DARK else scores

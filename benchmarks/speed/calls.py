@@ -121,7 +121,7 @@ def papers_networks(study):
     network = Network(to_onnx(UNet(plan.architecture), plan))
     grid = detection_grid(aligned.anatomy, 1.0, plan.architecture.multiple)
     guides, names = posed_guides(aligned.anatomy, grid), (Sequence.T1, Sequence.FLAIR, Sequence.GRE)
-    scans = [flattened(aligned.images[name], aligned.anatomy, grid) for name in names]
+    scans = [flattened(aligned.images[name], aligned.shading(name), grid) for name in names]
     return clocked(lambda: [by_network(network, scan, None, guides) for scan in scans])
 
 

@@ -103,8 +103,8 @@ class StudyPair:
             _in_slices_of(before.grid.moved(moved), after),
         )
         return (
-            Image(flattened(before, earlier.anatomy, grid.moved(back)), grid),
-            Image(flattened(after, later.anatomy, grid), grid),
+            Image(flattened(before, earlier.shading(sequence), grid.moved(back)), grid),
+            Image(flattened(after, later.shading(sequence), grid), grid),
         )
 
     def found(self, signal: Signal, moved: Floats, grid: Grid) -> tuple[Mask, Mask]:

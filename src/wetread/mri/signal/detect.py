@@ -55,7 +55,7 @@ class _Search:
     """One study's scans on the grids that its detectors need. Each grid is made when first used."""
 
     def __init__(self, study: AlignedStudy) -> None:
-        self._images, self._anatomy = study.images, with_whole_brain(study.anatomy)
+        self._study, self._anatomy = study, with_whole_brain(study.anatomy)
         self._frame = cache(self._new_frame)
 
     def _new_frame(self, spacing: float, multiple: int) -> tuple[Grid, Fractions]:
@@ -67,17 +67,18 @@ class _Search:
         spacing = float(network.plan.settings["spacing"]) * layout.detail
         blocks, guides = self._frame(spacing, layout.multiple)
         grid = blocks.binned(1 / layout.detail)
-        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid)
+        scan, companion = scan_and_companion(self._study, sequence, grid)
         shares = by_network(network, scan, companion, guides)
+        images = self._study.images
         return {
-            signal: outlined(signal, Image(shares[signal.direction], grid), self._images[sequence])
-            for signal in signals_in(self._images.keys())
+            signal: outlined(signal, Image(shares[signal.direction], grid), images[sequence])
+            for signal in signals_in(images.keys())
             if signal.sequence is sequence
         }
 
     def by_rule(self, sequence: Sequence, bright_flair: Image | None) -> Fractions:
         grid, guides = self._frame(SPACING, 8)
-        scan, companion = scan_and_companion(sequence, self._images, self._anatomy, grid)
+        scan, companion = scan_and_companion(self._study, sequence, grid)
         if sequence not in COMPANIONS:
             return Fractions(by_rule(sequence, scan, guides.data), grid)
         gray = _gray_matter(self._anatomy, grid, guides.data, bright_flair)

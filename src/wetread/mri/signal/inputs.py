@@ -1,6 +1,5 @@
 """What the lesion networks see."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
@@ -10,9 +9,10 @@ from scipy import ndimage
 
 from wetread.core.images import Floats, Fractions, Grid, Image, Mask, bounding_window
 from wetread.core.sequences import Sequence
+from wetread.mri.anatomy.alignment import AlignedStudy
 from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.guides import Guide, guides_of
-from wetread.mri.anatomy.intensity import fit_shading
+from wetread.mri.anatomy.intensity import Shading
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample, translation
 from wetread.mri.networks.plan import Architecture
@@ -75,9 +75,9 @@ def _with_holes(scanned: Mask) -> Mask:
     return filled
 
 
-def flattened(image: Image, anatomy: Anatomy, grid: Grid) -> Floats:
+def flattened(image: Image, shading: Shading, grid: Grid) -> Floats:
     """The scan on `grid`, with white matter at 1, and zero only where nothing was scanned."""
-    flat = fit_shading(image, anatomy.brain).removed_from(resample(image, grid)).data
+    flat = shading.removed_from(resample(image, grid)).data
     scanned = _with_holes(flat != 0)  # blood can be as black as padding
     return np.where(scanned, flat.clip(1e-3, 8), 0)
 
@@ -90,14 +90,16 @@ def _relative_adc(adc: Image, anatomy: Anatomy, grid: Grid) -> Floats | None:
 
 
 def scan_and_companion(
-    sequence: Sequence, images: Mapping[Sequence, Image], anatomy: Anatomy, grid: Grid
+    study: AlignedStudy, sequence: Sequence, grid: Grid
 ) -> tuple[Floats, Floats | None]:
-    """A sequence's flattened scan on `grid`, and its companion if `images` holds that."""
-    flat, companion = flattened(images[sequence], anatomy, grid), COMPANIONS.get(sequence)
-    if companion is None or companion not in images:
+    """A sequence's flattened scan on `grid`, and its companion if the study has that."""
+    flat = flattened(study.images[sequence], study.shading(sequence), grid)
+    companion = COMPANIONS.get(sequence)
+    if companion is None or companion not in study.images:
         return flat, None
-    prepared = _relative_adc if companion is Sequence.ADC else flattened
-    return flat, prepared(images[companion], anatomy, grid)
+    if companion is Sequence.ADC:
+        return flat, _relative_adc(study.images[companion], study.anatomy, grid)
+    return flat, flattened(study.images[companion], study.shading(companion), grid)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ def _guided_pieces(scores: Floats, guides: Fractions) -> Iterator[tuple[Voxels, 
     """Each piece with the mean of each guide in it. The guides may be coarser than the scores."""
     detail = len(scores) // guides.grid.shape[0]
     for piece in _pieces(scores):
-        yield piece, guides.data[:, *(index // detail for index in piece)].mean(axis=1)
+        x, y, z = (index // detail for index in piece)
+        yield piece, guides.data[:, x, y, z].mean(axis=1)
 
 
 def _drop_shine_through(bright: Floats, adc: Floats) -> None:

@@ -95,12 +95,13 @@ class _Teacher:
         )
         needed = {next(iter(study.images)), *sources, drawn_on}
         aligned = align_study(Study({s: study.images[s] for s in needed}), AnatomyModel.shipped())
-        images = {s: study.images[s].moved(aligned.transform(s)) for s in sources}
+        for source in sources:
+            aligned.transform(source)  # refuses a scan that could not be aligned
         lesions = mask and mask.moved(aligned.transform(drawn_on))
         spacing = self.recipe.spacing
 
         def of(sequence: Sequence) -> Example:
-            return real_example(images, lesions, aligned.anatomy, sequence, spacing)
+            return real_example(aligned, lesions, sequence, spacing)
 
         if sources[0] is self.sequence:
             return of(self.sequence)
@@ -108,7 +109,9 @@ class _Teacher:
             return dwi_from_flair(of(Sequence.FLAIR), of(Sequence.T2))
         if self.sequence is Sequence.T1C:
             return post_contrast_from_t1(of(Sequence.T1))
-        return gre_from_t2(np.random.default_rng(images[Sequence.T2].grid.shape), of(Sequence.T2))
+        return gre_from_t2(
+            np.random.default_rng(aligned.images[Sequence.T2].grid.shape), of(Sequence.T2)
+        )
 
     def from_folder(self, folder: Path, mask: LabelMap | None) -> Example | None:
         with open_study(folder) as opened, refusing(folder):

@@ -11,8 +11,8 @@ from scipy import ndimage
 
 from wetread.core.images import Floats, Fractions, Image, LabelMap, Mask, bounding_window
 from wetread.core.sequences import Sequence
+from wetread.mri.anatomy.alignment import AlignedStudy
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide, guides_of_labels
-from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample
 from wetread.mri.signal.inputs import (
     COMPANIONS,
@@ -125,20 +125,13 @@ def _marks(flat: Floats, lesion: Floats, guides: Fractions, sequence: Sequence) 
 
 
 def real_example(
-    scans: dict[Sequence, Image],
-    mask: LabelMap | None,
-    anatomy: Anatomy,
-    sequence: Sequence,
-    spacing: float,
+    study: AlignedStudy, mask: LabelMap | None, sequence: Sequence, spacing: float
 ) -> Example:
-    """`mask` is non-zero on lesions, or None if nobody drew any that the scan may show.
-
-    `scans` holds the sequence, and its companion if there is one. All lie in the anatomy's world.
-    """
-    anatomy = with_whole_brain(anatomy)
-    grid, image = detection_grid(anatomy, spacing, 1), scans[sequence]
+    """`mask` is non-zero on lesions, or None if nobody drew any that the scan may show."""
+    anatomy = with_whole_brain(study.anatomy)
+    grid, image = detection_grid(anatomy, spacing, 1), study.images[sequence]
     guides = posed_guides(anatomy, grid)
-    flat, companion = scan_and_companion(sequence, scans, anatomy, grid)
+    flat, companion = scan_and_companion(study, sequence, grid)
     lesion = np.zeros_like(flat)
     if mask is not None:
         lesion = resample(Image((mask.data > 0).astype(np.float32), mask.grid), grid).data
