@@ -1,4 +1,4 @@
-"""SIMULATED changes, painted into real scans: small balls, and whole pairs of nuclei.
+"""SIMULATED changes, painted into real scans: small balls, pairs of nuclei, and subdural blood.
 
 They are flat and hard-edged, unlike those that the networks were trained on. No network was trained
 on these scans, but for the one real SWI.
@@ -15,13 +15,15 @@ from wetread.core.anatomy import NUCLEI, Region
 from wetread.core.images import Grid, Image, transform_points
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal
+from wetread.core.study import Study
 from wetread.mri.anatomy.alignment import align_study
 from wetread.mri.anatomy.classes import Structure
 from wetread.mri.anatomy.labels import label_regions
+from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.geometry import resample, translation
 from wetread.mri.signal.detect import detect_signal
 from wetread.mri.signal.detectors import LEARNED
-from wetread.mri.signal.inputs import COMPANIONS
+from wetread.mri.signal.inputs import COMPANIONS, detection_grid
 from wetread.studies.opening import open_study
 from wetread.workflows.mri.models import Models
 
@@ -36,6 +38,8 @@ SCANS = {
 BALL_GAINS = {Sequence.FLAIR: 1.5, Sequence.T1C: 1.6, Sequence.DWI: 1.8, Sequence.GRE: 0.3}
 DIAMETERS, BALLS_OF_EACH, APART_MM = (3, 4, 5, 7), 5, 16
 CHANGE, FOUND_SHARE = 0.35, 0.2
+WITH_SKULL = ("ms_raw_01", "ms_raw_03", "ms_isbi_02", "ms_tabriz_5074")
+SUBDURAL_MM, SUBDURAL_LEVEL = (3, 5, 8), 1.8
 
 
 def changed(aligned, sequence, share, gain):
@@ -99,6 +103,30 @@ def nuclei_found(aligned, sequence, networks):
                 study = changed(aligned, sequence, pair.astype(np.float32), gain)
                 share = (outlines(study, sequence, networks)[pair] == signal.direction).mean()
                 yield f"{signal} in the {nucleus}", share > FOUND_SHARE
+
+
+def with_subdural(aligned, thickness):
+    """The FLAIR alone, with a bright crescent over the right convexity, and its voxels."""
+    scan, anatomy = aligned.images[Sequence.FLAIR], aligned.anatomy
+    grid = detection_grid(anatomy, 1.0, 1)
+    inside = resample(anatomy.brain.of(Structure.OUTSIDE), grid).data < 0.5
+    inside &= resample(Image(np.ones(anatomy.brain.grid.shape), anatomy.brain.grid), grid).data > 0
+    depth = ndimage.distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1, 1:-1]
+    centre = grid.indices_of(transform_points(anatomy.pose, np.array([55.0, -10, 35])))
+    away = np.linalg.norm(np.indices(grid.shape) - centre.reshape(3, 1, 1, 1), axis=0)
+    crescent = inside & (depth <= thickness * (1 - (away / 60) ** 4))
+    share = resample(Image(crescent.astype(np.float32), grid), scan.grid).data
+    blood = SUBDURAL_LEVEL * resample(aligned.shading(Sequence.FLAIR).white_matter, scan.grid).data
+    return Image(scan.data + share * (blood - scan.data), scan.grid), share > 0.5
+
+
+def subdurals_found(aligned, networks):
+    """The anatomy is found anew, since the blood can mislead it."""
+    for thickness in SUBDURAL_MM:
+        scan, crescent = with_subdural(aligned, thickness)
+        anew = align_study(Study({Sequence.FLAIR: scan}), AnatomyModel.shipped())
+        share = (outlines(anew, Sequence.FLAIR, networks)[crescent] > 0).mean()
+        yield f"flair subdural of {thickness} mm", share > FOUND_SHARE
 
 
 def report(aligned_study, networks, sequences=SCANS, tests=(balls_found, nuclei_found)):
