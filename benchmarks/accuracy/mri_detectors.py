@@ -21,6 +21,7 @@ from wetread.studies.opening import open_study
 from wetread.workflows.mri.models import Models
 
 ENHANCING_LABEL, LEAST_LESION_ML, PLAIN_Z = 4, 0.1, 2.5
+HEALTHY_DWI = ("dicom/dcm_qa_canon", "dicom/dcm_qa_xa30")
 DARK = (Sequence.T1, Sequence.GRE)
 
 
@@ -92,8 +93,10 @@ if __name__ == "__main__":
     options.add_argument("--all", action="store_true", help="also the studies trained on")
     arguments = options.parse_args()
     loaded, groups = Models.load(arguments.model), defaultdict(list)
-    for path in matching(arguments.data, "studies/*") + labelled_heads(arguments.data):
-        healthy = path.parent.name == "labelled"
+    volunteers = [path for name in HEALTHY_DWI for path in matching(arguments.data, name)]
+    volunteers += labelled_heads(arguments.data)
+    for path in matching(arguments.data, "studies/*") + volunteers:
+        healthy = path in volunteers
         unseen = healthy or path.name in HELD_OUT
         kind = "healthy" if healthy else path.name.split("_")[0]
         for sequence, detector, row in rows_of(path, loaded) if unseen or arguments.all else ():

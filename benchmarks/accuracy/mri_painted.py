@@ -6,6 +6,7 @@ on these scans, but for the one real SWI.
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -129,14 +130,15 @@ def subdurals_found(aligned, networks):
         yield f"flair subdural of {thickness} mm", share > FOUND_SHARE
 
 
-def report(aligned_study, networks, sequences=SCANS, tests=(balls_found, nuclei_found)):
+def report(aligned_study, networks):
     hits = defaultdict(list)
-    for sequence in sequences:
-        for name in SCANS[sequence]:
-            for test in tests:
-                if test is nuclei_found or sequence in BALL_GAINS:
-                    for what, found in test(aligned_study(name), sequence, networks):
-                        hits[what].append(found)
+    trials = [subdurals_found(aligned_study(name), networks) for name in WITH_SKULL]
+    for sequence, names in SCANS.items():
+        trials += [nuclei_found(aligned_study(name), sequence, networks) for name in names]
+        if sequence in BALL_GAINS:
+            trials += [balls_found(aligned_study(name), sequence, networks) for name in names]
+    for what, found in chain(*trials):
+        hits[what].append(found)
     for what, found in hits.items():
         print(f"{what}: {sum(found)} of {len(found)}", flush=True)
 
@@ -147,7 +149,7 @@ if __name__ == "__main__":
     arguments = options.parse_args()
     models, studies = Models.load(arguments.model), {}
     for folder in matching(arguments.data, "studies/*") + matching(arguments.data, "dicom/*"):
-        if any(folder.name in names for names in SCANS.values()):
+        if any(folder.name in names for names in (WITH_SKULL, *SCANS.values())):
             with open_study(folder) as opened:
                 studies[folder.name] = align_study(opened.study, models.anatomy)
     report(studies.get, {} if arguments.rule else models.detectors(LEARNED))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from wetread.core.anatomy import Region
 from wetread.core.images import Fractions
@@ -108,11 +109,11 @@ WHITE_MATTER = ((27, -12, 30), (-26, 22, 18), (-28, -42, 24))
 @pytest.mark.parametrize(
     ("sequences", "gains", "diameter"),
     [
-        ({Sequence.FLAIR: (1, 1, 1)}, {Sequence.FLAIR: 1.6}, 4),
-        ({Sequence.FLAIR: (1, 1, 5)}, {Sequence.FLAIR: 1.6}, 8),
+        ({Sequence.FLAIR: (1, 1, 1)}, {Sequence.FLAIR: 1.6}, 3),
+        ({Sequence.FLAIR: (1, 1, 5)}, {Sequence.FLAIR: 1.6}, 6),
         ({Sequence.DWI: (2, 2, 2)}, {Sequence.DWI: 2.0}, 5),
-        ({Sequence.T1: (1, 1, 1), Sequence.T1C: (1, 1, 1)}, {Sequence.T1C: 1.7}, 5),
-        ({Sequence.GRE: (1, 1, 2)}, {Sequence.GRE: 0.2}, 7),
+        ({Sequence.T1: (1, 1, 1), Sequence.T1C: (1, 1, 1)}, {Sequence.T1C: 1.7}, 4),
+        ({Sequence.GRE: (1, 1, 2)}, {Sequence.GRE: 0.2}, 4),
     ],
     ids=["thin FLAIR", "thick FLAIR", "DWI alone", "enhancement", "microbleeds"],
 )
@@ -122,7 +123,7 @@ def test_small_lesions_are_outlined_and_little_else(scanner, sequences, gains, d
     found = signal.labels(next(iter(gains)), scanner.shapes.grid).data > 0
     assert all(found[spot > 0].mean() > 0.3 for spot in spots)
     near = sum(ball(scanner, centre, diameter + 6) for centre in WHITE_MATTER) > 0
-    assert found[~near].sum() < 2000  # cubic millimetres; featureless painted cortex gives some
+    assert found[~near].sum() < 500  # cubic millimetres
 
 
 @pytest.mark.parametrize(
@@ -150,6 +151,14 @@ def test_a_very_bright_infarct_on_the_surface_stays_in_the_brain(scanner):
     signal = searched(scanner, [Change(infarct, {Sequence.DWI: 3.2})], {Sequence.DWI: (2, 2, 2)})
     found = signal.labels(Sequence.DWI, scanner.shapes.grid).data > 0
     assert found[infarct > 0.5].mean() > 0.9
+
+
+def test_subdural_blood_is_not_taken_for_marrow(scanner):
+    at, protocol = scanner.shapes, {Sequence.FLAIR: (1, 1, 3)}
+    depth = ndimage.distance_transform_edt(at.guides.data[Guide.INTRACRANIAL] > 0.5)
+    crescent = ball(scanner, (55, -10, 35), 100) * (depth > 0) * (depth <= 5)
+    signal = searched(scanner, [Change(crescent, {Sequence.FLAIR: 1.9}, solid=1)], protocol)
+    assert signal.labels(Sequence.FLAIR, at.grid).data[crescent > 0].mean() > 0.4
 
 
 def test_neither_shine_through_nor_a_patch_dark_before_contrast_is_taken_for_more(scanner):

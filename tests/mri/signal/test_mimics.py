@@ -34,5 +34,15 @@ def test_only_normal_findings_are_dropped(sequence, anatomy, centre, score, adc,
         guides[guide] = share
     shares[2 if sequence == "gre" else 1] = score
     companion = None if adc is None else np.full(grid.shape, adc)
-    drop_mimics(Sequence(sequence), shares, companion, Fractions(guides, grid))
+    drop_mimics(Sequence(sequence), shares, np.ones(grid.shape), companion, Fractions(guides, grid))
+    assert shares.any() == kept
+
+
+@pytest.mark.parametrize(("level", "kept"), [(1.2, False), (1.6, True)])
+def test_cortex_that_is_no_brighter_than_the_rest_needs_a_very_high_score(level, kept):
+    grid = Grid.centred((12, 12, 12), 2.0, translation(np.array(ELSEWHERE)))
+    guides, shares = np.ones((len(Guide), *grid.shape)), np.zeros((3, *grid.shape))
+    flat = np.full(grid.shape, 1.2)
+    flat[:3, :3, :3], shares[1, :3, :3, :3] = level, 0.97
+    drop_mimics(Sequence.FLAIR, shares, flat, None, Fractions(guides, grid))
     assert shares.any() == kept

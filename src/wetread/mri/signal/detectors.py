@@ -69,7 +69,7 @@ def by_network(
     else:
         shares = network(inputs)
     shares *= _finer(within_skull(guides.data), layout.detail) & (flat != 0)
-    drop_mimics(Sequence(network.plan.task), shares, companion, guides)
+    drop_mimics(Sequence(network.plan.task), shares, flat, companion, guides)
     if network.plan.task == Sequence.DWI and companion is not None:
         pairs = [_finer(guides.data[guide] > 0.5, layout.detail) for guide in NUCLEUS_GUIDES]
         shares[Direction.INCREASED][_low_adc_in_nuclei(flat, companion, pairs)] = 1

@@ -14,7 +14,7 @@ from wetread.mri.anatomy.classes import TISSUE_CHANNELS, Structure
 from wetread.mri.anatomy.guides import Guide, guides_of
 from wetread.mri.anatomy.intensity import Shading
 from wetread.mri.anatomy.model import Anatomy
-from wetread.mri.geometry import resample, translation
+from wetread.mri.geometry import resample, translation, with_holes
 from wetread.mri.networks.plan import Architecture
 
 SPACING = 2.0
@@ -54,7 +54,7 @@ def with_whole_brain(anatomy: Anatomy) -> Anatomy:
     mirrored = inside[::-1]
     lost = ndimage.binary_erosion(mirrored > 0.5) & (inside < 0.5)
     whole = np.where(ndimage.binary_dilation(lost, iterations=2), mirrored, 0)
-    whole[ndimage.binary_erosion(ndimage.binary_fill_holes(np.maximum(whole, inside) > 0.5))] = 1
+    whole[ndimage.binary_erosion(with_holes(np.maximum(whole, inside) > 0.5))] = 1
     middle = len(whole) // 2
     whole[middle - 2 : middle + 2] = 0  # holes on the midline are the great veins
     regained = np.maximum(whole - inside, 0)
@@ -68,17 +68,10 @@ def posed_guides(anatomy: Anatomy, grid: Grid) -> Fractions:
     return Fractions(guides_of(anatomy, grid).data, grid.moved(np.linalg.inv(anatomy.pose)))
 
 
-def _with_holes(scanned: Mask) -> Mask:
-    """As `binary_fill_holes`, but several times faster on a whole brain."""
-    gaps, _ = ndimage.label(np.pad(~scanned, 1, constant_values=True))
-    filled: Mask = gaps[1:-1, 1:-1, 1:-1] != gaps[0, 0, 0]
-    return filled
-
-
 def flattened(image: Image, shading: Shading, grid: Grid) -> Floats:
     """The scan on `grid`, with white matter at 1, and zero only where nothing was scanned."""
     flat = shading.removed_from(resample(image, grid)).data
-    scanned = _with_holes(flat != 0)  # blood can be as black as padding
+    scanned = with_holes(flat != 0)  # blood can be as black as padding
     return np.where(scanned, flat.clip(1e-3, 8), 0)
 
 

@@ -75,7 +75,8 @@ def _old_infarct(shapes: Shapes) -> list[Change]:
     """A cavity of fluid in a rim of gliosis."""
     rng = shapes.rng
     whole = shapes.territory()
-    depth = shapes.blurred(whole + (whole.max() > 0.5) * 0.6 * (1 - shapes.tissue), 3)
+    sulci = 0.6 * (1 - shapes.tissue) if whole.max() > 0.5 else 0
+    depth = shapes.blurred(whole + sulci, 3)
     depth += rng.uniform(0, 0.1) * smooth_noise(rng, shapes.grid, 6)
     cavity = whole * np.clip((depth - rng.uniform(0.5, 0.85)) / 0.1, 0, 1)
     fluid = {"t1": (0.15, 0.5), "flair": (0.1, 0.5), "t2": (2.3, 5.5), "dwi": (0.2, 0.5)}

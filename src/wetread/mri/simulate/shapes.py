@@ -54,7 +54,7 @@ class Shapes:
         part = np.clip((rng.uniform(4, 11) - np.abs(self.x)) / 2.5 + 0.5, 0, 1)
         if rng.random() < 0.35:
             pulvinar = np.clip((rng.uniform(-23, -17) - self.y) / 3 + 0.5, 0, 1)
-            part = np.maximum(part * (rng.random() < 0.6), pulvinar)
+            part = np.maximum(part, pulvinar) if rng.random() < 0.6 else pulvinar
         shape: Floats = self.nuclei([Guide.THALAMUS]) * part
         return shape
 

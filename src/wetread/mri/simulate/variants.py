@@ -121,8 +121,9 @@ def _flowing_fluid(shapes: Shapes) -> Floats:
     """FLAIR fails to darken fluid that flows, in and beside the third and fourth ventricles."""
     ventricles = shapes.guides.data[Guide.VENTRICLE]
     jets = shapes.spots(ventricles * (np.abs(shapes.x) < 9) * (shapes.y > -55), 2, (2.5, 7))
-    share: Floats = soft_inside(jets, 0.6) * np.clip(3 * ventricles - 0.5, 0, 1)
-    return share * (1 - shapes.tissue)
+    inside = soft_inside(jets, 0.6) * np.clip(3 * ventricles - 0.5, 0, 1)
+    share: Floats = inside * (1 - shapes.tissue)
+    return share
 
 
 def skull_marrow(shapes: Shapes, voxels: Floats) -> Floats:

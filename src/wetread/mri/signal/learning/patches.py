@@ -112,9 +112,10 @@ class Patch:
         marrow = skull_marrow(shapes, self.voxels)
         added = marrow * shapes.rng.uniform(0.8, 2.3) * (1 - self.marks.max(axis=0))
         taken_in = np.minimum(4 * shapes.blurred(marrow, 2.5), 1)
-        self.voxels = np.maximum(self.voxels, added + 0.1 * (taken_in > 0.2))
+        added = np.where(taken_in > 0.2, added + 0.1, added)  # bone is dark, but not unscanned
+        self.voxels = np.maximum(self.voxels, added)
         if self.companion is not None:
-            self.companion = np.maximum(self.companion, added + 0.1 * (taken_in > 0.2))
+            self.companion = np.maximum(self.companion, added)
         inside = self.guides.data[Guide.INTRACRANIAL]
         np.maximum(inside, taken_in * shapes.rng.uniform(0.3, 1), out=inside)
 
