@@ -182,7 +182,7 @@ def find(
     require_accession: RequireAccession = False,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Find reports that assert a diagnosis of the table, or a deep gray lesion."""
+    """Find reports that assert a diagnosis or a deep gray lesion."""
     summary = run(wetread.find, locals())
     warn_of_unread(summary.statuses, FOUND, NOT_FOUND, warnings=summary.warnings)
     typer.echo(f"Found {summary.statuses[FOUND]:,} of {summary.statuses.total():,}.", err=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
-Labels = NDArray[np.uint8]
+Uint8s = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Shape = tuple[int, ...]
 Window = tuple[slice, ...]

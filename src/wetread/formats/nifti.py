@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from wetread.core.errors import InputError
 from wetread.core.host.memory import check_memory
-from wetread.core.images import Floats, Grid, Image, LabelMap, Labels, Volume, bounding_window
+from wetread.core.images import Floats, Grid, Image, LabelMap, Uint8s, Volume, bounding_window
 
 SUFFIXES = (".nii", ".nii.gz")
 MAX_VOXELS = 1024 * 1024 * 400
@@ -55,7 +55,7 @@ def _write(header: Nifti1Header, voxels: NDArray[Any], path: Path) -> None:
     path.write_bytes(igzip.compress(content, 1, mtime=0) if _is_packed(path) else content)
 
 
-def _reordered(labels: NDArray[Any], order: Literal["C", "F"]) -> Labels:
+def _reordered(labels: NDArray[Any], order: Literal["C", "F"]) -> Uint8s:
     """A file's order is not that of memory. Reordering is slow, so the zeros are left out."""
     window = bounding_window(labels != 0)
     copy = np.zeros(labels.shape, np.uint8, order)

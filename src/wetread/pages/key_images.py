@@ -7,7 +7,7 @@ from PIL import ImageDraw, ImageFont
 from scipy import ndimage
 
 from wetread.core.anatomy import Region
-from wetread.core.images import Floats, Image, LabelMap, Labels, Mask, bounding_window
+from wetread.core.images import Floats, Image, LabelMap, Mask, Uint8s, bounding_window
 from wetread.core.signal import Direction
 
 NUCLEUS_COLOURS = {
@@ -52,7 +52,7 @@ def _interpolation(places: Floats, size: int) -> Floats:
 
 def key_image(
     image: Image, regions: LabelMap, abnormal: LabelMap, title: str, notice: str
-) -> Labels:
+) -> Uint8s:
     """RGB, at the level with most abnormal signal: in the nuclei, or else in a lesion elsewhere.
 
     With neither, it is the level with most of the nuclei.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image as Picture
 from scipy import ndimage
 
-from wetread.core.images import Floats, Labels, Mask, bounding_window
+from wetread.core.images import Floats, Mask, Uint8s, bounding_window
 from wetread.pages.render import data_uri
 
 Plane = Literal["axial", "coronal", "sagittal"]
@@ -63,7 +63,7 @@ def outline(mask: Mask, plane: Plane = "axial") -> str:
     return "".join(path)
 
 
-def _picture(pixels: Labels, palette: bytes) -> str:
+def _picture(pixels: Uint8s, palette: bytes) -> str:
     picture, buffer = Picture.fromarray(pixels), io.BytesIO()
     if palette:
         picture.putpalette(palette)
@@ -72,7 +72,12 @@ def _picture(pixels: Labels, palette: bytes) -> str:
 
 
 def _sheet(
-    key: str, label: str, pixels: Labels, plane: Plane, outlines: Mapping[str, str], palette: bytes
+    key: str,
+    label: str,
+    pixels: Uint8s,
+    plane: Plane,
+    outlines: Mapping[str, str],
+    palette: bytes,
 ) -> Sheet:
     slices = _as_slices(pixels, plane)
     count, height, width = slices.shape
@@ -110,6 +115,6 @@ def scan_sheet(
     return replace(_sheet(key, label, pixels, plane, outlines, b""), width=width, height=height)
 
 
-def tissue_sheet(key: str, tissues: Labels, plane: Plane) -> Sheet:
+def tissue_sheet(key: str, tissues: Uint8s, plane: Plane) -> Sheet:
     palette = bytes.fromhex("".join(colour[1:] for colour in TISSUE_COLOURS))
     return _sheet(key, "Tissues", tissues, plane, {}, palette)

@@ -6,12 +6,12 @@ import highdicom as hd
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
 
-from wetread.core.images import Labels
+from wetread.core.images import Uint8s
 from wetread.formats.dicom.marks import NOTICE, Marks, as_separate_items
 
 
 def key_images(
-    pictures: Sequence[Labels], source: Dataset, marks: Marks, number: int
+    pictures: Sequence[Uint8s], source: Dataset, marks: Marks, number: int
 ) -> list[Dataset]:
     """`pictures` are axial and RGB. They take series `number`, and the selection the next."""
     captures = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from wetread.core.images import Floats, Grid, Labels
+from wetread.core.images import Floats, Grid, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.mri.anatomy import classes
 from wetread.mri.anatomy.classes import Structure
@@ -43,7 +43,7 @@ def _draw_bulges(rng: Generator, tumour: Bulge | None) -> list[Bulge]:
 
 
 def _add_disease(
-    rng: Generator, voxels: Floats, structures: Labels, grid: Grid, tumour: Bulge | None
+    rng: Generator, voxels: Floats, structures: Uint8s, grid: Grid, tumour: Bulge | None
 ) -> Floats:
     """Change the signal and leave the labels: a lesion in the thalamus is still thalamus."""
     tissue = structures > Structure.VENTRICLE
@@ -74,7 +74,7 @@ class AnatomySamples:
     heads: tuple[Head, ...]
     whole_head: bool
 
-    def __call__(self, rng: Generator) -> tuple[Floats, Labels]:
+    def __call__(self, rng: Generator) -> tuple[Floats, Uint8s]:
         if self.whole_head and rng.random() < 0.04:
             return self._not_a_head(rng)
         voxels, structures = self._scan(rng)
@@ -85,7 +85,7 @@ class AnatomySamples:
         scale = classes.scale_head if self.whole_head else classes.scale_box
         return scale(voxels)[None], structures
 
-    def _scan(self, rng: Generator) -> tuple[Floats, Labels]:
+    def _scan(self, rng: Generator) -> tuple[Floats, Uint8s]:
         real = [head for head in self.heads if head.scans]
         use_real = bool(real) and rng.random() < _REAL_SHARE
         # Only label maps have the scalp and skull that a painted whole head needs.
@@ -123,7 +123,7 @@ class AnatomySamples:
         return voxels, structures
 
     @staticmethod
-    def _skull_stripped(rng: Generator, materials: Labels, grid: Grid) -> Labels:
+    def _skull_stripped(rng: Generator, materials: Uint8s, grid: Grid) -> Uint8s:
         structures = STRUCTURE_OF.take(materials)
         near_brain = blur((structures > Structure.CSF).astype(np.float32), 3 / grid.spacing[0])
         return ((near_brain > rng.uniform(0.03, 0.45)) | (structures > Structure.CSF)).view(
@@ -131,14 +131,14 @@ class AnatomySamples:
         )
 
     @staticmethod
-    def _cut_field_of_view(rng: Generator, voxels: Floats, structures: Labels) -> None:
+    def _cut_field_of_view(rng: Generator, voxels: Floats, structures: Uint8s) -> None:
         axis = rng.choice(3, p=[0.15, 0.1, 0.75])
         for array, cuts in zip((voxels, structures), [rng.integers(0, 28, 2)] * 2, strict=True):
             slices = np.moveaxis(array, axis, 0)
             slices[: cuts[0]] = slices[len(slices) - cuts[1] :] = 0
 
     @staticmethod
-    def _not_a_head(rng: Generator) -> tuple[Floats, Labels]:
+    def _not_a_head(rng: Generator) -> tuple[Floats, Uint8s]:
         """Random anatomy of no kind, in which the network must find nothing."""
         grid = _HEAD_GRID
         pattern = smooth_noise(rng, grid, rng.uniform(4, 50)) * rng.uniform(0.5, 3)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from wetread.core.anatomy import Region, Tissue
-from wetread.core.images import Fractions, Image, LabelMap, Labels
+from wetread.core.images import Fractions, Image, LabelMap, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
 from wetread.mri.anatomy.alignment import align_study
@@ -37,11 +37,11 @@ def _with_votes(anatomy: Anatomy, images: Mapping[Sequence, Image], model: Anato
     return replace(anatomy, box=Fractions(mean.astype(np.float32), anatomy.box.grid))
 
 
-def _structures(anatomy: Anatomy, reference: Image, given: LabelMap | None) -> Labels:
+def _structures(anatomy: Anatomy, reference: Image, given: LabelMap | None) -> Uint8s:
     grid = HEAD_GRID.moved(anatomy.pose)
     regions = label_regions(anatomy, grid) if given is None else resample_labels(given, grid)
     nothing = LabelMap(np.zeros(grid.shape, np.uint8), grid)
-    structures: Labels = _STRUCTURE_OF_TISSUE[
+    structures: Uint8s = _STRUCTURE_OF_TISSUE[
         label_tissues(anatomy, resample(reference, grid), nothing).data
     ]
     ventricle = resample(anatomy.brain.of(Structure.VENTRICLE), grid).data > 0.3

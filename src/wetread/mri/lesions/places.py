@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # which loads its slow `spatial` only when that is used
 
-from wetread.core.images import Floats, Image, Labels, Mask, bounding_window
+from wetread.core.images import Floats, Image, Mask, Uint8s, bounding_window
 from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, Landmark, Site, Territory
 from wetread.mri.anatomy.classes import (
     FIRST_NUCLEUS,
@@ -37,7 +37,7 @@ class Places:
 
     across: Floats
     """Millimetres to the right of the midline."""
-    sites: Labels
+    sites: Uint8s
     """Positions in `SITES`. Never the ventricle or the extra-axial space: see the next two."""
     ventricle: Floats
     outside_brain: Floats
@@ -45,7 +45,7 @@ class Places:
     """Like the two above, a share from 0 to 1."""
     to_ventricle: Floats
     """In millimetres."""
-    territories: Labels
+    territories: Uint8s
     """Positions in `TERRITORIES`."""
     landmarks: Mapping[Landmark, Mask]
 
@@ -58,13 +58,13 @@ class Places:
         return _among(self.sites, *sites)
 
 
-def _among(numbers: Labels, *sites: Site) -> Mask:
+def _among(numbers: Uint8s, *sites: Site) -> Mask:
     wanted = np.array([site in sites for site in SITES])
     found: Mask = wanted[numbers]
     return found
 
 
-def _brainstem_sites(template: Floats) -> Labels:
+def _brainstem_sites(template: Floats) -> Uint8s:
     """The anatomy's brainstem includes the hypothalamus and the foot of the internal capsule."""
     x, y, z = template.T
     level = z + 0.25 * (y + 25)  # the borders slope down towards the front
@@ -78,7 +78,7 @@ def _brainstem_sites(template: Floats) -> Labels:
     return np.select(list(parts.values()), numbers, SITES.index(Site.MIDBRAIN)).astype(np.uint8)
 
 
-def _landmarks(template: Floats, sites: Labels, zones: Labels) -> dict[Landmark, Mask]:
+def _landmarks(template: Floats, sites: Uint8s, zones: Uint8s) -> dict[Landmark, Mask]:
     x, y, z = np.abs(template[:, 0]), template[:, 1], template[:, 2]
     thalamus = _among(sites, Site.THALAMUS)
     beside_pons = np.hypot(np.hypot((x - 19) / 8, (y + 41) / 12), (z + 36) / 8) < 1
@@ -113,7 +113,7 @@ class Locator:
         finer = tight.grid.binned(0.5)
         self._ventricles = scipy.spatial.KDTree(points_where(resample(tight, finer), 0.3))
 
-    def _sites(self, points: Floats, template: Floats, zones: Labels) -> Labels:
+    def _sites(self, points: Floats, template: Floats, zones: Uint8s) -> Uint8s:
         x, y, z = template.T
         sites = _SITE_OF_ZONE[zones]
         # The only white matter that crosses the midline, however far the ventricles have lifted it.

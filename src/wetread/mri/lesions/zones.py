@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wetread.core.images import Floats, Labels
+from wetread.core.images import Floats, Uint8s
 
 WEIGHTS = Path(__file__).with_name("zones.npz")
 LAYERS = 3
@@ -41,7 +41,7 @@ def _weights() -> dict[str, Floats]:
         return dict(stored)
 
 
-def _classify(task: str, places: Floats) -> Labels:
+def _classify(task: str, places: Floats) -> Uint8s:
     values = network_inputs(places)
     for layer in range(LAYERS):
         if layer:
@@ -50,11 +50,11 @@ def _classify(task: str, places: Floats) -> Labels:
     return np.asarray(values.argmax(axis=1), np.uint8)
 
 
-def zones_at(places: Floats) -> Labels:
+def zones_at(places: Floats) -> Uint8s:
     """The `Zone` of each point of the template."""
     return _classify("zone", places)
 
 
-def territories_at(places: Floats) -> Labels:
+def territories_at(places: Floats) -> Uint8s:
     """For each point of the template, its cerebral artery: 0 anterior, 1 middle, 2 posterior."""
     return _classify("territory", places)

@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 from numpy.random import Generator
 
-from wetread.core.images import Floats, Labels
+from wetread.core.images import Floats, Uint8s
 
-Samples = Callable[[Generator], tuple[Floats, Labels]]
+Samples = Callable[[Generator], tuple[Floats, Uint8s]]
 """Draws inputs (channels, x, y, z) and each voxel's class; one past the last means unjudged.
 
 Labels may have a fourth axis, which holds the classes of equal parts of each voxel."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from wetread.core.images import Floats, Grid, Labels
+from wetread.core.images import Floats, Grid, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.mri.simulate.fields import blur, smooth_noise
 from wetread.mri.simulate.heads import Material
@@ -77,7 +77,7 @@ def draw_brightness(rng: Generator, sequence: Sequence | None, jitter: float) ->
     return np.array([values.get(kind, 1.0) for kind in kinds], np.float32)
 
 
-def paint(rng: Generator, materials: Labels, grid: Grid, brightness: Floats) -> Floats:
+def paint(rng: Generator, materials: Uint8s, grid: Grid, brightness: Floats) -> Floats:
     """A clean scan: each material's brightness, with texture and partial volume."""
     voxels = brightness.take(materials)
     contrast = abs(float(brightness[Material.CORTEX]) - 1) + 0.05

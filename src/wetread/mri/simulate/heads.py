@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from wetread.core.anatomy import Region
 from wetread.core.errors import InputError
-from wetread.core.images import Floats, Grid, Image, LabelMap, Labels, bounding_window
+from wetread.core.images import Floats, Grid, Image, LabelMap, Uint8s, bounding_window
 from wetread.core.sequences import Sequence
 from wetread.mri.anatomy.classes import Structure
 from wetread.mri.anatomy.pose import pose_of_labels
@@ -100,7 +100,7 @@ class Head:
     scans: Mapping[Sequence, Floats] = field(default_factory=dict)
 
 
-def _add_fine_parts(materials: Labels) -> None:
+def _add_fine_parts(materials: Uint8s) -> None:
     """Mark what real scans show and label maps leave out, around the nuclei."""
     nuclei = (materials >= Material.LEFT_CAUDATE) & (materials <= Material.RIGHT_THALAMUS)
     part = materials[bounding_window(nuclei, margin=20)]

@@ -15,7 +15,7 @@ from pydicom import Dataset
 from wetread.core.anatomy import Region
 from wetread.core.errors import InputError
 from wetread.core.host.cores import serial_blas, usable_cores
-from wetread.core.images import LabelMap, Labels
+from wetread.core.images import LabelMap, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.formats.dicom.key_images import key_images
 from wetread.formats.dicom.lesions import lesion_segmentation
@@ -55,7 +55,7 @@ class _Layer:
     sequence: Sequence
     series: Series
     abnormal: LabelMap
-    picture: Labels | None
+    picture: Uint8s | None
 
 
 def _read_stored(result: Path) -> tuple[Conclusions, dict[Sequence, tuple[str, str]], Marks]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from wetread.core.images import Floats, Fractions, Labels
+from wetread.core.images import Floats, Fractions, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
@@ -36,7 +36,7 @@ class Patch:
     marks: Floats
     guides: Fractions
 
-    def labels(self) -> Labels:
+    def labels(self) -> Uint8s:
         """The class of each quarter of each voxel."""
         labels = np.zeros((*self.voxels.shape, len(_QUARTERS)), np.uint8)
         increased, decreased, unsure = self.marks

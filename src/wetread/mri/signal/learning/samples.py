@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from wetread.core.images import Floats, Fractions, Grid, Image, Labels, transform_points
+from wetread.core.images import Floats, Fractions, Grid, Image, Uint8s, transform_points
 from wetread.core.sequences import Sequence
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
 from wetread.mri.geometry import translation
@@ -41,7 +41,7 @@ class LesionSamples:
     """Add lesions, normal variants and scanner faults. The paper only deforms and flips."""
     infarcts: tuple[Image, ...] = ()
 
-    def __call__(self, rng: Generator) -> tuple[Floats, Labels]:
+    def __call__(self, rng: Generator) -> tuple[Floats, Uint8s]:
         if not self.simulate:
             example, patch = self._as_in_the_paper(rng)
             levels = example.levels
