@@ -117,8 +117,10 @@ def with_subdural(aligned, thickness):
     away = np.linalg.norm(np.indices(grid.shape) - centre.reshape(3, 1, 1, 1), axis=0)
     crescent = inside & (depth <= thickness * (1 - (away / 60) ** 4))
     share = resample(Image(crescent.astype(np.float32), grid), scan.grid).data
-    blood = SUBDURAL_LEVEL * resample(aligned.shading(Sequence.FLAIR).white_matter, scan.grid).data
-    return Image(scan.data + share * (blood - scan.data), scan.grid), share > 0.5
+    ones = Image(np.ones_like(scan.data), scan.grid)
+    blood = SUBDURAL_LEVEL / aligned.shading(Sequence.FLAIR).removed_from(ones).data
+    voxels = np.where(share > 0, scan.data + share * (blood - scan.data), scan.data)
+    return Image(voxels, scan.grid), share > 0.5
 
 
 def subdurals_found(aligned, networks):

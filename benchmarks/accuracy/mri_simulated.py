@@ -3,7 +3,6 @@
 T1 and FLAIR are real where the head has them. GRE, DWI and ADC are always painted.
 """
 
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from wetread.core.sequences import Sequence
 from wetread.core.signal import Measurements, Signal
 from wetread.core.study import Study
 from wetread.mri.analysis import analyse
-from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
+from wetread.mri.anatomy.guides import Guide
 from wetread.mri.anatomy.teaching import head_from_scans
 from wetread.mri.features.extract import STATE_OF, ThresholdedSignal
 from wetread.mri.features.thresholds import parse_thresholds
@@ -101,19 +100,6 @@ def fires(scanner, models, share, signal, contrast, regions):
     )
 
 
-def whole_pairs(scanners, models):
-    for signal in STATE_OF:
-        hits = defaultdict(int)
-        for scanner in scanners:
-            for guide, nucleus in zip(NUCLEUS_GUIDES, NUCLEI, strict=True):
-                if (signal, nucleus) != (Signal.SUSCEPTIBILITY, "pallidum"):
-                    pair = scanner.shapes.guides.data[guide] > 0.5
-                    hits[nucleus] += fires(
-                        scanner, models, pair, signal, 0.35, Region.pair(nucleus)
-                    )
-        print(f"{signal}, a pair changed by 35%, of {len(scanners)} heads:", dict(hits), flush=True)
-
-
 def size_and_contrast(scanners, models, picture):
     signals = (Signal.T1_INCREASED, Signal.FLAIR_INCREASED, Signal.SUSCEPTIBILITY)
     diameters, contrasts = (5, 8, 12, 18), (0.15, 0.35, 0.6)
@@ -141,7 +127,7 @@ def size_and_contrast(scanners, models, picture):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--only", nargs="+", default=["features", "pairs", "plot"])
+    options.add_argument("--only", nargs="+", default=["features", "plot"])
     options.add_argument("--rounds", type=int, default=3, help="studies of each kind")
     options.add_argument("--picture", type=Path, default="detection.png")
     arguments = options.parse_args()
@@ -156,7 +142,5 @@ if __name__ == "__main__":
         heads.append(Scanner(rng, head_from_scans(Study(scans), loaded.anatomy)))
     if "features" in arguments.only:
         features(heads, loaded, arguments.rounds)
-    if "pairs" in arguments.only:
-        whole_pairs(heads[:3], loaded)
     if "plot" in arguments.only:
         size_and_contrast(heads[:3], loaded, arguments.picture)

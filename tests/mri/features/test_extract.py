@@ -60,7 +60,7 @@ def test_sides_follow_the_papers_ratios(right, bilateral, symmetric):
     )
 
 
-@pytest.mark.parametrize(("percent", "state"), [(7, "no"), (9, "yes")])
+@pytest.mark.parametrize(("percent", "state"), [(9, "no"), (11, "yes")])
 def test_a_bright_putamen_may_spill_a_little_into_the_pallidum(percent, state):
     bright = {"left_putamen": 100, "left_pallidum": percent}
     assert features(flair_increased=bright).values["pallidum"] == state

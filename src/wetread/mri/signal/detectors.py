@@ -11,10 +11,12 @@ from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
 from wetread.mri.anatomy.intensity import robust_spread
 from wetread.mri.networks.runtime import Network
-from wetread.mri.signal.inputs import Levels, network_inputs, within_skull
+from wetread.mri.signal.inputs import Levels, mirrored, network_inputs, within_skull
 from wetread.mri.signal.mimics import drop_mimics
 
 LEARNED = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2, Sequence.GRE, Sequence.DWI)
+# Small lesions in these decide most alerts, and averaging with the mirror image steadies them.
+_READ_BOTH_WAYS = (Sequence.FLAIR, Sequence.DWI)
 
 # Shares of typical tissue. Where iron makes DWI darker than the second, ADC is low in health too.
 _PLAINLY_LOW_ADC, _DARK_WITH_IRON = 0.68, 0.7
@@ -66,6 +68,8 @@ def by_network(
     inputs = network_inputs(flat, companion, guides, levels, layout.channels)
     if window := int(settings["window"]):
         shares = _in_windows(network, inputs, window, int(settings["stride"]))
+    elif network.plan.task in _READ_BOTH_WAYS:
+        shares = (network(inputs) + network(mirrored(inputs))[:, ::-1]) / 2
     else:
         shares = network(inputs)
     shares *= _finer(within_skull(guides.data), layout.detail) & (flat != 0)

@@ -200,3 +200,11 @@ def network_inputs(
         return np.where(_brain(flat, guides.data), standard, 0)[None]
     inputs = _detailed_inputs if channels > GUIDED_CHANNELS else _guided_inputs
     return inputs(flat, companion, guides, levels)[:channels]
+
+
+def mirrored(inputs: Floats) -> Floats:
+    """The inputs of the same head with left and right exchanged, within each block too."""
+    order = np.arange(len(inputs))
+    halves = order[GUIDED_CHANNELS:].reshape(-1, 2, DETAIL_CHANNELS // 2)
+    order[GUIDED_CHANNELS:] = halves[:, ::-1].flatten()
+    return inputs[order, ::-1]

@@ -11,8 +11,8 @@ from wetread.mri.geometry import resample
 _CUT_OFFS = {
     Signal.T1_DECREASED: (0.45, 0.96),  # gray matter and fluid are dark too
     Signal.FLAIR_INCREASED: (0.42, 0.6),
-    Signal.RESTRICTED_DIFFUSION: (0.45, 0.85),
-    Signal.BRIGHT_DWI: (0.45, 0.85),
+    Signal.RESTRICTED_DIFFUSION: (0.38, 0.8),
+    Signal.BRIGHT_DWI: (0.38, 0.8),
     Signal.ENHANCEMENT: (0.5, 0.8),
 }
 _USUAL_CUT_OFFS = (0.45, 0.7)
