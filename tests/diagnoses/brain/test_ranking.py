@@ -194,6 +194,14 @@ def test_the_impression_says_where_a_tumor_has_spread_and_where_its_satellite_li
     assert "also shows enhancement, in the right cerebellum" in impression
 
 
+def test_a_little_bright_t1_that_flair_does_not_confirm_gives_way_to_plaques():
+    t1 = Signal.T1_INCREASED
+    flow = lesion(1.2, 30, {t1: 1.2}, Site.CEREBELLUM, depths=())
+    spots = [lesion(0.1, 8, {FLAIR: 0.1})] * 3
+    assert from_images(flow, *spots, searched=(FLAIR, t1)).features.values["t2_bright"] == "yes"
+    assert from_images(flow, searched=(FLAIR, t1)).features.values["t1_bright"] == "yes"
+
+
 def test_t2_alone_does_not_tell_a_mass_from_a_cavity():
     t2 = Signal.T2_INCREASED
     assert from_images(lesion(30, 45, {t2: 30}), searched=(t2,)).features.values.get("mass") is None

@@ -74,7 +74,7 @@ _BRIGHT = (Signal.FLAIR_INCREASED, Signal.T2_INCREASED, Signal.ENHANCEMENT, *DIF
 _LIKELY, _POSSIBLE, _UNLIKELY = 0.85, 0.6, 0.15
 _FEW_ENOUGH_TO_COUNT = 40
 _PLAIN_SHARE = 0.15
-_MASS_ML, _LARGE_ML, _SATELLITE_ML = 5.0, 20.0, 0.3
+_MASS_ML, _LARGE_ML, _SATELLITE_ML, _UNCONFIRMED_ML = 5.0, 20.0, 0.3, 2.0
 _MASS_FULLNESS, _PARTLY_FLUID = 0.1, 0.1
 _SMALL_MM, _SPOT_MM, _SPECK_MM = 12, 6, 5
 _DEEP_FALL = 0.55
@@ -126,6 +126,7 @@ def _scattered_spots(lesions: Sequence[Lesion]) -> list[Lesion]:
 def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     """Those of the disease at hand, and those that may be a second disease beside it."""
     groups = groups_of(lesions)
+    groups = [group for group in groups if not _may_be_flow(group, lesions)] or groups
     groups = [group for group in groups if group.notable] or groups
     every = sorted((one for group in groups for one in group.lesions), key=lambda e: -e.volume_ml)
     first, largest, total = groups[0], every[0], sum(one.volume_ml for one in every)
@@ -147,6 +148,16 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     else:
         members, first = every, own_group
     return LesionGroup(first.signal, tuple(members), True), [e for e in every if e not in members]
+
+
+def _may_be_flow(group: LesionGroup, lesions: Lesions) -> bool:
+    """A little bright T1 outside the nuclei, where FLAIR is clear, is mostly an artifact."""
+    return (
+        Signal.FLAIR_INCREASED in lesions.searched
+        and group.volume_ml < _UNCONFIRMED_ML
+        and all(list(one.signals) == [Signal.T1_INCREASED] for one in group.lesions)
+        and not any(one.site in (*DEEP_GRAY, Site.EXTRA_AXIAL) for one in group.lesions)
+    )
 
 
 def _is_mass(lesion: Lesion) -> bool:
