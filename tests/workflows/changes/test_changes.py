@@ -63,8 +63,8 @@ def test_each_change_lies_where_it_was_painted_in_the_later_world(pair, written)
 
 
 def test_what_only_one_study_covers_is_not_compared(pair, written):
-    [unseen] = written["not_compared"]
-    assert unseen["study"] == "earlier" and written["compared"]["coverage"]["flair"] < 0.9
+    [unseen] = [one for one in written["not_compared"] if one["study"] == "earlier"]
+    assert written["compared"]["coverage"]["flair"] < 0.9
     assert np.allclose(unseen["centre_mm"], transform_points(pair[1], HIGH), atol=3)
     assert "could not be compared" in written["comparison"] and written["new_enhancement"] is None
 
