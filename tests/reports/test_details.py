@@ -79,6 +79,9 @@ def test_priorities(text, priority):
         ("Subdural of twelve millimeters, with half a centimetre of shift.", 5, 12),
         ("Subdural of two point five centimeters, and twenty-one mm of shift.", None, None),
         ("Midline shift (mm): 6.", 6, None),
+        ("Subdural hematoma of 9 mm (preoperatively 22 mm).", None, 9),
+        ("The subdural has grown by 5 mm, and the shift is 3 mm.", 3, None),
+        ("A hematoma and a 4 mm subdural together cause 6 mm of leftward shift.", 6, 4),
         ("Smaller subdural hematoma (9 mm -> 5 mm).", None, 5),
     ],
 )

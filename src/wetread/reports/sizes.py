@@ -22,12 +22,13 @@ _SIZE_IN_WORDS = re.compile(
 _UNIT_FIRST = re.compile(rf"\((mm|cm)\): ?({_NUMBER})")
 _EARLIER_AHEAD = re.compile(
     r"""\b(?:previous(?:ly)?|formerly|earlier|before|was|had|from(?![ ](?:an?|the)[ ])|prior
-    |versus|vs|against|compared|instead[ ]of|initially|yesterday)\b
+    |versus|vs|against|compared|instead[ ]of|initially|yesterday|originally|pre-?op\w*)\b
     (?P<between>[^\d,;()]{0,24})$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EARLIER_BEHIND = re.compile(
-    r"""[ ](?:previously|before|earlier|yesterday|(?:on|in|at)[ ](?:the[ ])?(?:prior|previous|last))
+    r"""[ ](?:previously|before|earlier|yesterday|initially|pre-?(?:op|proc)
+    |(?:on|in|at)[ ](?:the[ ])?(?:prior|previous|last|admission))
     |[ ]?(?:-+>|\u2192)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -41,6 +42,10 @@ _SUBJECTS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _THICKNESS = re.compile(r"thick|width|wide|depth|deep", re.IGNORECASE)
+_OF_SHIFT = re.compile(
+    r" (?:of )?(?:\w*(?:ward|line|right|left|->\w)[\w-]* ){0,2}(?:shift|mls)\b", re.I
+)
+_CHANGED_BY = re.compile(r"(?:creased|grown|reduced) by $", re.IGNORECASE)
 _LENGTH = re.compile(r"length|long\b|craniocaudal|anteroposterior|extend\w* (?:over|for)", re.I)
 _BREAK = re.compile(r"[,;]\s|\b(?:and|with|causing|but|while|from an?|due to)\b", re.IGNORECASE)
 _LARGEST_MM = {"midline_shift": 35, "subdural": 50}
@@ -105,6 +110,10 @@ def _subject(sentence: str, size: Size) -> str | None:
     thickness = _THICKNESS.search(near_ahead[-30:] + near_behind[:15])
     if _LENGTH.search(near_ahead[-25:] + near_behind[:15]) and not thickness:
         return "other"
+    if _CHANGED_BY.search(ahead[-20:]) or behind.lower().startswith((" thinner", " thicker")):
+        return "other"
+    if _OF_SHIFT.match(behind[:50]):
+        return "midline_shift"
     named = [*_SUBJECTS.finditer(near_ahead)][-1:] or [*_SUBJECTS.finditer(near_behind[:30])][:1]
     if thickness or not named:
         named = [*_SUBJECTS.finditer(ahead + near_behind[:25])]
