@@ -63,6 +63,8 @@ def test_details(text):
         ("The subdural hematoma is unchanged.", "urgent"),
         ("Possible old lacunar infarct.", "routine"),
         ("Possible infarct.", "urgent"),
+        ("Possible old fracture of the nasal bone.", "routine"),
+        ("Possible skull fracture.", "urgent"),
     ],
 )
 def test_priorities(text, priority):
