@@ -95,6 +95,7 @@ def test_foreign_findings_in_an_english_template(findings):
     [
         ("Large left parietal hemmorage.", "garbled"),
         ("No fracture, acute subdural hematoma.", "not plainly"),
+        ("Acute subdural hematoma on the left edema is not seen.", "not plainly"),
         ("Recommend MRI for acute infarct.", "advice"),
         ("Normal skull. Presented with acute subarachnoid hemorrhage.", "history"),
         ("Acute hemorrhage behind the mastoid.", "outside the brain"),

@@ -133,6 +133,7 @@ def _denied_behind(parsed: Clauses) -> Bits:
     verdict |= cues("no") & shifted(cues.ends, 1)
     aside = cues("which") | cues("comma open") & shifted(cues("unseen"), 1) & ~shifted(cues.ends, 2)
     run_on = cues.nouns & after(cues.nouns, parsed.breaks | cues("preposition for"))
+    run_on |= cues.nouns & after(cues.vital & particular(parsed), parsed.breaks)
     return rule(
         "plain denial behind", before(verdict, stops & ~shifted(verdict, 1) | aside | run_on)
     )
