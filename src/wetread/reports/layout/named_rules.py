@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from wetread.reports.layout.bits import Bits, Mask
 
-Places = TypeVar("Places", Bits, Mask)
+Where = TypeVar("Where", Bits, Mask)
 _WATCH: ContextVar[tuple[dict[str, Mask], str] | None] = ContextVar("watch", default=None)
 
 
-def rule(name: str, holds: Places) -> Places:
+def rule(name: str, holds: Where) -> Where:
     """Where the rule of this name holds: as given, unless `watching` has switched it off."""
     if watch := _WATCH.get():
         seen, without = watch

@@ -69,7 +69,8 @@ class SentenceMaker:
         rows[cues.start, 3] = rows[cues.end - 1, 3] = self._numbers["cue"].take(cues.kind)
         named = reading.clauses.cues.end.take(mentions.cue) - 1
         raised = mentions.assertion >= Assertion.HEDGED
-        rows[named, 4] = self._numbers["concept"].reshape(-1, 2)[mentions.concept, raised * 1]
+        if_named, if_raised = self._numbers["concept"].reshape(-1, 2)[mentions.concept].T
+        rows[named, 4] = np.where(raised, if_raised, if_named)
         verdicts = self._numbers["verdict"].reshape(len(Assertion), -1)
         rows[named, 5] = verdicts[mentions.assertion, mentions.course]
 
