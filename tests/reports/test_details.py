@@ -35,6 +35,9 @@ CASES = {
     "Stable left thalamic hemorrhage.": (
         "parenchymal acute_hemorrhage hemorrhage_side=left hemorrhage_change=stable"
     ),
+    "Metastasis in the left frontal lobe. It shows internal hemorrhage.": (
+        "parenchymal acute_hemorrhage hemorrhage_side=left"
+    ),
     "New intraventricular hemorrhage.": "intraventricular acute_hemorrhage hemorrhage_change=new",
     "The left subdural hematoma has resolved.": "hemorrhage_change=resolved",
     "Acute left subdural hematoma, 8 mm.\nADDENDUM: No hemorrhage.": "",

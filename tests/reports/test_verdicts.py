@@ -7,7 +7,7 @@ import pytest
 
 from wetread.reports.labeler import Labeler
 from wetread.reports.network.runtime import SentenceNetwork
-from wetread.reports.statements import QUALITIES
+from wetread.reports.statements import QUALITIES, TOPICS
 
 LABELER = Labeler()
 
@@ -37,6 +37,13 @@ def test_a_finding_that_only_the_network_sees_has_its_sentence():
     finding = LABELER.label(text)[0].findings["volume_loss"]
     assert finding.state == "present"
     assert text[slice(*finding.evidence)] == "Decreased cerebral parenchymal bulk."
+
+
+def test_a_side_needs_a_word_for_it(monkeypatch):
+    left = TOPICS.index("left_blood")
+    tamper(monkeypatch, lambda said: replace(said, topic=np.full_like(said.topic, left)))
+    bare, sided = LABELER.label(["Acute subdural hematoma.", "Acute left subdural hematoma."])
+    assert (bare.details["hemorrhage_side"], sided.details["hemorrhage_side"]) == (None, "left")
 
 
 def test_the_first_sentence_after_a_history_is_read():

@@ -7,6 +7,8 @@ import numpy as np
 from wetread.core.reports import COMPARTMENTS, DETAILS, Course, Detail, State
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.mentions import sentences_at
+from wetread.reports.reading.reader import ReadTexts
+from wetread.reports.sides import sides_of_blood
 from wetread.reports.sizes import size_of
 from wetread.reports.statements import PART_OF, TOPICS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN
@@ -36,7 +38,7 @@ def kinds(said: Statements, findings: Mapping[str, Index]) -> dict[str, Index]:
 
 
 def details(
-    texts: Sequence[str],
+    reading: ReadTexts,
     said: Statements,
     states: Mapping[str, Index],
     courses: Mapping[str, Index],
@@ -47,7 +49,7 @@ def details(
     three_states["calvarial_fracture"] = states["calvarial_fracture"]
     three_states["acute_hemorrhage"] = _acute_hemorrhage(said, states, courses["hemorrhage"])
     three_states["acute_infarct"] = _acute_infarct(said, states, courses["infarct"])
-    left, right = states["left_blood"] != ABSENT, states["right_blood"] != ABSENT
+    left, right = (blood & side for side in sides_of_blood(reading.layout, said, states))
     sides = {"bilateral": left & right, "left": left, "right": right}
     bleeds = said.raising("hemorrhage", *COMPARTMENTS)
     changes = {change: blood & said.per_text(bleeds & said.called(change)) for change in _CHANGES}
@@ -59,8 +61,8 @@ def details(
         **{key: _STATES[state].tolist() for key, state in three_states.items()},
         "hemorrhage_side": _first(sides),
         "hemorrhage_change": _first(changes),
-        "midline_shift_mm": _sizes(texts, said, "midline_shift", states),
-        "subdural_mm": _sizes(texts, said, "subdural", states),
+        "midline_shift_mm": _sizes(reading, said, "midline_shift", states),
+        "subdural_mm": _sizes(reading, said, "subdural", states),
         "follow_up": _first({"yes": advised, "no": ~advised}),
     }
 
@@ -98,10 +100,11 @@ def _where_fresh(said: Statements, state: Index, holds: Mask, about: Mask, fresh
 
 
 def _sizes(
-    texts: Sequence[str], said: Statements, topic: str, states: Mapping[str, Index]
+    reading: ReadTexts, said: Statements, topic: str, states: Mapping[str, Index]
 ) -> list[Detail]:
     stating = said.raising(topic) & (states[topic] != ABSENT)[said.text]
-    text = said.text[stating]
+    stating &= said.having(reading.layout, "units")
+    texts, text = reading.texts, said.text[stating]
     places = sentences_at(texts, text, said.first_word[stating], said.last_word[stating])
     largest: dict[int, float] = {}
     for at, (start, end) in zip(text.tolist(), places, strict=True):

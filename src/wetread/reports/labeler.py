@@ -193,7 +193,7 @@ class Labeler:
         states = dict(zip(self.findings, opinion.states.T, strict=True))
         states = kinds(said, states) | states
         courses = dict(zip(FINDINGS, shipped.course.T, strict=True))
-        stated = details(reading.texts, said, states, courses)
+        stated = details(reading, said, states, courses)
 
         concepts = self._reader.concepts.names
         own = (0, 0), (0, len(self.findings) - len(FINDINGS))

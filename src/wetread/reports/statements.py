@@ -7,6 +7,7 @@ import numpy as np
 
 from wetread.core.reports import COMPARTMENTS, Course
 from wetread.reports.layout.bits import Index, Mask
+from wetread.reports.layout.sections import Layout
 from wetread.reports.states import Floats
 
 TOPICS = (
@@ -63,6 +64,11 @@ class Statements:
 
     def raising(self, *topics: str) -> Mask:
         return self.about(*topics) & self.called("raised")
+
+    def having(self, layout: Layout, listed: str) -> Mask:
+        """By entry: does its sentence hold a word of this list of grammar.toml?"""
+        words = np.flatnonzero(layout.cues.lexicon.listed(listed).take(layout.words["id"]))
+        return layout.in_sentences(words, self.text, self.first_word, self.last_word)
 
     def per_text(self, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=self.texts) > 0

@@ -51,6 +51,12 @@ class Layout:
         """For each text: how many of its words are among these?"""
         return np.diff(Bits.of(words).count_before(self.starts))
 
+    def in_sentences(self, words: Index, text: Index, first_word: Index, last_word: Index) -> Mask:
+        """By sentence: is one of these places, among the words of all texts, in it?"""
+        origin = self.starts[text] + 1
+        first, last = np.searchsorted(words, [origin + first_word, origin + last_word])
+        return np.asarray(first < last)
+
     def at_words(self, some: Bits, words: Index) -> Mask:
         """For each of these places among all words: does it hold of the cue there, or the next?"""
         return some.take(np.searchsorted(self._cue_words, words))

@@ -64,9 +64,7 @@ class Mentions:
 
     def sentence_holds(self, layout: Layout, words: Index) -> Mask:
         """By mention: is one of these places, among the words of all texts, in its sentence?"""
-        origin = layout.starts[self.text] + 1
-        first, last = np.searchsorted(words, [origin + self.first_word, origin + self.last_word])
-        return np.asarray(first < last)
+        return layout.in_sentences(words, self.text, self.first_word, self.last_word)
 
     def per_text(self, layout: Layout, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=len(layout.starts) - 1) > 0
