@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 import wetread.reports
 from corpus.texts import Topics, all_texts, merged
 from wetread.core.reports import FINDINGS
+from wetread.core.text.markup import plain_text
 from wetread.reports.evidence import DecidingMentions
 from wetread.reports.labeler import Labeler
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, UNLABELLED
@@ -57,7 +58,7 @@ def state(topics: Topics, key: str) -> int:
 def main() -> None:
     texts = [each for each in all_texts() if each.exam == "head" and not each.held_out]
     labeler = Labeler(weights={})
-    _, evidence = labeler.read([each.text for each in texts])
+    _, evidence = labeler.read([plain_text(each.text) for each in texts])
     labels = [merged(each.labels) for each in texts]
     states = np.array([[state(topics, key) for key in FINDINGS] for topics in labels])
     weights = fit(labeler.weights, evidence, states)

@@ -17,6 +17,7 @@ from corpus.composed import composed
 from corpus.network import Example, Network, trained
 from corpus.texts import Text, Topics, all_texts, merged
 from wetread.core.reports import FINDINGS
+from wetread.core.text.markup import plain_text
 from wetread.reports.layout.words import pieces, spans
 from wetread.reports.network.inputs import COLUMNS, SentenceMaker, rule_inputs
 from wetread.reports.reading.reader import Reader
@@ -71,7 +72,7 @@ def truth_of(topics: Topics, by_sentence: bool) -> np.ndarray:
 
 def examples_of(texts: Sequence[Text], names: Sequence[str]) -> list[Example]:
     reader = Reader(inputs={name: at for at, name in enumerate(names)})
-    reading = reader.read([each.text for each in texts])
+    reading = reader.read([plain_text(each.text) for each in texts])
     found = SentenceMaker(reader).sentences(reading)
     edges = np.searchsorted(found.text, np.arange(len(texts) + 1))
     examples = []

@@ -18,6 +18,7 @@ from wetread.core.reports import (
     Priority,
     State,
 )
+from wetread.core.text.markup import plain_text
 from wetread.reports.details import detail_columns, details, kinds
 from wetread.reports.evidence import DecidingMentions, Weigher
 from wetread.reports.explanation import ExplainedMention, explained, explained_statements
@@ -153,17 +154,17 @@ class Labeler:
         >>> print(Labeler().explain("No fracture.")[0][0])
         "fracture": fracture, denied [denial ahead]
         """
-        texts = _as_list(texts)
-        if not texts:
+        plain = list(map(plain_text, _as_list(texts)))
+        if not plain:
             return []
-        reading, found = self.read(texts)
+        reading, found = self.read(plain)
         by_network = explained_statements(reading.texts, self._statements(reading, found))
-        return list(map(add, explained(lambda: self.read(texts)), by_network))
+        return list(map(add, explained(lambda: self.read(plain)), by_network))
 
     def read(
         self, texts: Sequence[str], exams: Sequence[str] | None = None
     ) -> tuple[ReadTexts, DecidingMentions]:
-        """The mentions and those that decide each finding, from which weights are fitted."""
+        """The mentions of texts without markup, and those that decide each finding."""
         reading = self._reader.read(texts, exams)
         return reading, self._weigher.weigh(reading.mentions, len(texts))
 
@@ -177,8 +178,13 @@ class Labeler:
         >>> Labeler().label_batch(["Normal brain.", "Clear lungs."]).statuses
         ['ok', 'not of the head']
         """
-        texts = _as_list(texts)
-        exams = None if exams is None else _as_list(exams)
+        plain = list(map(plain_text, _as_list(texts)))
+        return self.label_plain(plain, evidence, None if exams is None else _as_list(exams))
+
+    def label_plain(
+        self, texts: Sequence[str], evidence: bool, exams: Sequence[str] | None
+    ) -> Batch:
+        """As `label_batch`, for texts whose markup is decoded, as those read from files are."""
         if exams is not None and len(exams) != len(texts):
             raise ValueError(f"{len(texts)} texts need as many exams, not {len(exams)}")
         reading, found = self.read(texts, exams)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from wetread.core.reports import LONGEST_REPORT
-from wetread.core.text.markup import UNDECODABLE, has_markup, plain_text
+from wetread.core.text.markup import UNDECODABLE, has_markup
 from wetread.reports.layout.bits import Bits, Index, Mask
 from wetread.reports.layout.cues import Cues
 from wetread.reports.layout.lexicon import Lexicon
@@ -24,7 +24,7 @@ from wetread.reports.reading.status import statuses
 @dataclass(frozen=True)
 class ReadTexts:
     texts: list[str]
-    """As they were read: without markup, and with slips mended."""
+    """As they were read, with slips mended."""
     layout: Layout
     mentions: Mentions
     clauses: Clauses
@@ -54,7 +54,8 @@ class Reader:
         self.concepts = Concepts(self.lexicon)
 
     def read(self, texts: Sequence[str], exams: Sequence[str] | None = None) -> ReadTexts:
-        plain, refused = list(map(plain_text, texts)), {}
+        """The texts must have been through `plain_text`. One that still has markup is refused."""
+        plain, refused = list(texts), {}
         for at, text in enumerate(plain):
             if len(text) > LONGEST_REPORT:
                 plain[at], refused[at] = "", "too long"

@@ -71,7 +71,7 @@ class ReportTexts(NamedTuple):
         """Labels whose statuses also tell of what went wrong in reading, and of superseding."""
         pairs = zip(self.texts, self.statuses, strict=True)
         texts = [text if status in (*READABLE, LATER_UNREAD) else "" for text, status in pairs]
-        batch = labeler.label_batch(texts, evidence, self.exams)
+        batch = labeler.label_plain(texts, evidence, self.exams)
         statuses = [
             found if given in READABLE and found != OK else given
             for given, found in zip(self.statuses, batch.statuses, strict=True)
