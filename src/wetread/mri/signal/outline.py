@@ -9,7 +9,8 @@ from wetread.mri.geometry import resample
 
 # A lesion reaches as far as the first score, and is kept if it rises to the second somewhere.
 _CUT_OFFS = {
-    Signal.T1_DECREASED: (0.45, 0.96),  # gray matter and fluid are dark too
+    Signal.T1_INCREASED: (0.45, 0.97),  # flowing blood leaves bright ghosts
+    Signal.T1_DECREASED: (0.45, 0.99),  # gray matter and fluid are dark too
     Signal.FLAIR_INCREASED: (0.42, 0.6),
     Signal.RESTRICTED_DIFFUSION: (0.38, 0.8),
     Signal.BRIGHT_DWI: (0.38, 0.8),

@@ -59,6 +59,14 @@ def _emboli(shapes: Shapes) -> list[Change]:
     return changes
 
 
+def _brainstem_infarct(shapes: Shapes) -> list[Change]:
+    """Fresh, and often on or beside the midline, where the two sides cannot be compared."""
+    rng, where = shapes.rng, shapes.brainstem()
+    distance = shapes.spots(where * (np.abs(shapes.x) < rng.choice([5, 14])), 2, (2.5, 7))
+    share = _mottled(shapes, shapes.inside(distance, rng.uniform(0.5, 1.2)), 0.4)
+    return [draw_change(shapes, share, (0, 0.7), dwi=(1.5, 2.8), **_ISCHEMIA)]
+
+
 def _territorial(shapes: Shapes) -> list[Change]:
     """A fresh infarct that fills its territory, or follows the cortex, or comes in patches."""
     rng, share, pattern = shapes.rng, shapes.territory(), shapes.rng.random()
@@ -142,6 +150,7 @@ HEMISPHERIC_KINDS: Mapping[str, Callable[[Shapes], list[Change]]] = {
     "plaques": _plaques,
     "confluent": _confluent,
     "emboli": _emboli,
+    "brainstem_infarct": _brainstem_infarct,
     "territorial": _territorial,
     "old_infarct": _old_infarct,
     "microbleeds": _microbleeds,

@@ -103,6 +103,13 @@ class Shapes:
         distance: Floats = np.sqrt(nearest) * np.maximum(1 + lumps, 0.5)
         return distance
 
+    def brainstem(self) -> Floats:
+        """Roughly, from the midbrain to the medulla."""
+        behind = -20 + 0.25 * np.minimum(self.z + 20, 0)  # it slopes back on its way down
+        near = (np.abs(self.x) < 14) & (np.abs(self.y - behind) < 14) & (self.z < -10)
+        share: Floats = self.tissue * near
+        return share
+
     def territory(self) -> Floats:
         """A large part of the brain, anywhere, with a ragged edge."""
         rng = self.rng

@@ -98,6 +98,7 @@ def _suspects(flat: Floats, guides: Fractions, sequence: Sequence) -> Mask:
         artifact = ~deep & ((shapes.z < -20) | (shapes.y > 50)) & (other_side > 0.8 * flat)
         spot = (flat > 1.2) & (flat > other_side + 0.08) & ~artifact
         found = ndimage.binary_propagation(spot & (flat > other_side + 0.2), mask=spot)
+        found |= (shapes.brainstem() > 0.3) & (flat > 1.25)  # on the midline it has no other side
     elif sequence in (Sequence.FLAIR, Sequence.T2):
         cortex = np.percentile(flat[guides.data[Guide.CORTEX] > 0.5], 90)
         usual = max(1.28, cortex) if sequence is Sequence.FLAIR else 1.45

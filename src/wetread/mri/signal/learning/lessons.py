@@ -71,7 +71,8 @@ LESSONS = {
     Sequence.DWI: Lesson(
         most_real=0.3,
         kinds={"unnamed": 10, "prion": 2, "carbon_monoxide": 3, "infarct": 8, "graft": 8}
-        | {"emboli": 18, "territorial": 22, "plaques": 3, "confluent": 2, "old_infarct": 2},
+        | {"emboli": 18, "territorial": 22, "plaques": 3, "confluent": 2, "old_infarct": 2}
+        | {"brainstem_infarct": 18},
         visible_change=0.2,
         bright_above=1.05,
     ),

@@ -24,6 +24,7 @@ from wetread.mri.simulate.variants import iron, with_variants, youth
 _ALL_KINDS = {**KINDS, **HEMISPHERIC_KINDS}
 _GRAFT = "graft"
 """A kind of lesion that is not simulated, but moved here from another patient's scan."""
+_PONS = (0, -22, -28)
 _ALSO_ELSEWHERE = ("bleed", "mass", "lacune")
 _BRIGHT_MARROW = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2)
 _DARK_FLUID = (Sequence.FLAIR, Sequence.DWI)
@@ -67,6 +68,8 @@ class LesionSamples:
         self, rng: Generator, example: Example, kind: str | None, on_lesion: bool
     ) -> Patch:
         """A patch where the kind of lesion belongs. A graft is put in at once."""
+        if kind == "brainstem_infarct":
+            return self._cut(rng, example, rng.normal(_PONS, 9))
         if kind != _GRAFT:
             at_nuclei = kind in KINDS and (kind not in _ALSO_ELSEWHERE or rng.random() < 0.5)
             return self._cut(rng, example, self._centre(rng, example, at_nuclei, on_lesion))
