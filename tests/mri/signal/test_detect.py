@@ -153,6 +153,12 @@ def test_a_very_bright_infarct_on_the_surface_stays_in_the_brain(scanner):
     assert found[infarct > 0.5].mean() > 0.9
 
 
+def test_an_infarct_on_the_midline_of_the_pons_is_found(scanner):
+    infarct = ball(scanner, (-2, -21, -33), 9)
+    signal = searched(scanner, [Change(infarct, {Sequence.DWI: 2.0})], {Sequence.DWI: (2, 2, 2)})
+    assert signal.labels(Sequence.DWI, scanner.shapes.grid).data[infarct > 0].mean() > 0.5
+
+
 def test_subdural_blood_is_not_taken_for_marrow(scanner):
     at, protocol = scanner.shapes, {Sequence.FLAIR: (1, 1, 3)}
     depth = ndimage.distance_transform_edt(at.guides.data[Guide.INTRACRANIAL] > 0.5)
