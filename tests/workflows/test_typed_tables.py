@@ -65,7 +65,7 @@ def test_a_bad_label_is_found_without_naming_the_patient(tmp_path):
 
 
 def test_an_output_that_cannot_be_is_refused_before_any_work(tmp_path):
-    (tmp_path / "a.csv").touch()
+    (tmp_path / "a.csv").write_text("text\nNo bleed.\n")  # reading it would fail for want of labels
     with pytest.raises(InputError, match="is not a folder"):
         wetread.evaluate_labels(tmp_path / "a.csv", tmp_path / "a.csv")
     with pytest.raises(InputError, match="cannot be printed"):

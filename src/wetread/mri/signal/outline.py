@@ -11,7 +11,7 @@ from wetread.mri.geometry import resample
 _CUT_OFFS = {
     Signal.T1_INCREASED: (0.45, 0.97),  # flowing blood leaves bright ghosts
     Signal.T1_DECREASED: (0.45, 0.99),  # gray matter and fluid are dark too
-    Signal.FLAIR_INCREASED: (0.42, 0.6),
+    Signal.FLAIR_INCREASED: (0.42, 0.5),
     Signal.RESTRICTED_DIFFUSION: (0.38, 0.8),
     Signal.BRIGHT_DWI: (0.38, 0.8),
     Signal.ENHANCEMENT: (0.5, 0.8),
