@@ -19,7 +19,7 @@ PINEAL, ELSEWHERE = (0, -32, 0), (30, 0, 20)
         ("flair", {Guide.INTRACRANIAL: 0.6, Guide.TISSUE: 0.2}, ELSEWHERE, 1, None, False),
         ("flair", FLUID, ELSEWHERE, 0.7, None, True),
         ("flair", BRAIN | {Guide.CORTEX: 0.8}, ELSEWHERE, 0.7, None, False),
-        ("flair", BRAIN | {Guide.CORTEX: 0.8}, ELSEWHERE, 0.99, None, True),
+        ("flair", BRAIN | {Guide.CORTEX: 0.8}, ELSEWHERE, 0.999, None, True),
         ("dwi", BRAIN, ELSEWHERE, 1, 1.5, False),
         ("dwi", BRAIN, ELSEWHERE, 1, 1.0, True),
         ("gre", FLUID, PINEAL, 1, None, False),

@@ -11,7 +11,7 @@ from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import Guide
 
-_SURE_IN_CORTEX, _SURE_IN_DIM_CORTEX = 0.95, 0.99
+_SURE_IN_CORTEX, _SURE_IN_DIM_CORTEX = 0.95, 0.998
 _BRIGHTER_THAN_CORTEX = 1.1
 _SMALL_MM3 = 2000
 _RAISED_ADC = 1.15  # of typical tissue's
