@@ -20,6 +20,7 @@ from wetread.formats.scratch import discard, scratch_folder
 from wetread.workflows.workers.failures import Result
 
 _NICENESS = 10
+_REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 def _end_with(parent: int, scratch: Path) -> None:
@@ -36,6 +37,10 @@ def _end_with(parent: int, scratch: Path) -> None:
         for converter in psutil.Process().children(recursive=True):
             converter.kill()
     discard(scratch)
+    if sys.platform != "win32":
+        # The task may have written more meanwhile. Becoming another program ends its thread.
+        with suppress(OSError):
+            os.execl(sys.executable, sys.executable, "-I", "-c", _REMOVE, str(scratch.parent))
     os._exit(1)
 
 
