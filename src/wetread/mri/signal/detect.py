@@ -118,15 +118,16 @@ def signals_in(sequences: Collection[Sequence]) -> list[Signal]:
 def detect_signal(study: AlignedStudy, networks: Mapping[Sequence, Network]) -> AbnormalSignal:
     """Each sequence goes to its network, or to its rule where no network is given."""
     search, signals = _Search(study), signals_in(study.images.keys())
-    learned = [s for s in dict.fromkeys(signal.sequence for signal in signals) if s in networks]
+    sequences = dict.fromkeys(signal.sequence for signal in signals)
+    learned = [s for s in sequences if s in networks]
     maps: dict[Signal, Image] = {}
     # Two at a time: one scan is made ready while another is in its network.
     with ThreadPoolExecutor(min(usable_cores(), 2)) as pool:
         for found in pool.map(search.by_network, learned, [networks[s] for s in learned]):
             maps |= found
-    for signal in signals:
-        if signal not in maps:
+    for sequence in sequences:
+        if sequence not in networks:
             # FLAIR comes before the paper's two rules, which leave its lesions out of their norms.
-            shares = search.by_rule(signal.sequence, maps.get(Signal.FLAIR_INCREASED))
-            maps[signal] = shares.of(signal.direction)
+            shares = search.by_rule(sequence, maps.get(Signal.FLAIR_INCREASED))
+            maps |= {s: shares.of(s.direction) for s in signals if s.sequence is sequence}
     return AbnormalSignal({signal: maps[signal] for signal in signals})
