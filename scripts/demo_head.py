@@ -5,8 +5,8 @@ import numpy as np
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
 from wetread.formats.template import read_template
+from wetread.mri.anatomy.learning.teaching import head_from_scans
 from wetread.mri.anatomy.model import AnatomyModel
-from wetread.mri.anatomy.teaching import head_from_scans
 from wetread.mri.simulate.demo_head import FILE
 from wetread.mri.simulate.heads import Material
 

@@ -86,8 +86,8 @@ def template_anatomy(template):
 def template_head(template):
     from wetread.core.sequences import Sequence
     from wetread.core.study import Study
+    from wetread.mri.anatomy.learning.teaching import head_from_scans
     from wetread.mri.anatomy.model import AnatomyModel
-    from wetread.mri.anatomy.teaching import head_from_scans
 
     return head_from_scans(Study({Sequence.T1: template}), AnatomyModel.shipped())
 

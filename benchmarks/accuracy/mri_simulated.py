@@ -15,7 +15,7 @@ from wetread.core.signal import Measurements, Signal
 from wetread.core.study import Study
 from wetread.mri.analysis import analyse
 from wetread.mri.anatomy.guides import Guide
-from wetread.mri.anatomy.teaching import head_from_scans
+from wetread.mri.anatomy.learning.teaching import head_from_scans
 from wetread.mri.features.extract import STATE_OF, ThresholdedSignal
 from wetread.mri.features.thresholds import parse_thresholds
 from wetread.mri.signal.detectors import LEARNED

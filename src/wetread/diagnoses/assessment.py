@@ -23,11 +23,11 @@ from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.cautions import cautions
 from wetread.diagnoses.deep_gray import explanation as deep_gray
 from wetread.diagnoses.deep_gray.inference import Mixture
+from wetread.diagnoses.draft.paragraph import draft_findings
 from wetread.diagnoses.draft.report import draft_report
 from wetread.diagnoses.evidence import Cases
 from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.overrides import apply_overrides
-from wetread.diagnoses.paragraph import draft_findings
 from wetread.diagnoses.ranking import Ranked, rank
 from wetread.diagnoses.table import Floats, ProbabilityTable
 

@@ -3,7 +3,7 @@
 from wetread.core.anatomy import NUCLEI
 from wetread.core.differential import NORMAL, Candidate, Fit, ImageDetail
 from wetread.core.features import CLEAR_SIGNAL, LESION, SEQUENCE_NEEDED, Features
-from wetread.diagnoses.paragraph import listed
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.table import ProbabilityTable
 
 _OF_FIT = {

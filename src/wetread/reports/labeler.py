@@ -19,7 +19,7 @@ from wetread.core.reports import (
     State,
 )
 from wetread.core.text.markup import plain_text
-from wetread.reports.details import detail_columns, details, kinds
+from wetread.reports.details.details import detail_columns, details, kinds
 from wetread.reports.evidence import DecidingMentions, Weigher
 from wetread.reports.explanation import ExplainedMention, explained, explained_statements
 from wetread.reports.layout.bits import Index

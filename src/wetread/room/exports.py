@@ -8,7 +8,7 @@ from typing import TypeVar
 from wetread.core.features import FEATURES
 from wetread.core.reports import FINDINGS
 from wetread.formats.tables.writing import write_table
-from wetread.room.cases import assess_case
+from wetread.room.cases.cases import assess_case
 from wetread.room.room import Room
 from wetread.room.store import cases, reviews
 from wetread.room.store.cases import Case

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from wetread import __version__
 from wetread.core.differential import Prior
 from wetread.core.errors import InputError
-from wetread.core.paths import File, absolute
+from wetread.core.host.paths import File, absolute
 from wetread.reports.labeler import Labeler
 from wetread.room.store.database import Database, setting
 from wetread.workflows.differential.probability_table import load_table

@@ -6,10 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import dropwhile, filterfalse
 
-from wetread.core import diffusion
 from wetread.core.errors import InputError
 from wetread.core.sequences import Sequence
-from wetread.studies import names
+from wetread.studies import diffusion, names
 from wetread.studies.kinds import Kind, b_values_of, recognise
 from wetread.studies.series import Series
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from wetread.core import diffusion
 from wetread.core.errors import InputError
 from wetread.core.images import Image
 from wetread.core.sequences import Sequence
 from wetread.formats.nifti import NiftiFile
+from wetread.studies import diffusion
 from wetread.studies.choice import Choice
 from wetread.studies.kinds import UNWEIGHTED, b_values_of
 from wetread.studies.series import Scan

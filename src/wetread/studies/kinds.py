@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from wetread.core.diffusion import WEIGHTED
 from wetread.core.sequences import Sequence
 from wetread.studies import names
+from wetread.studies.diffusion import WEIGHTED
 from wetread.studies.series import Headers
 
 _OTHER_TYPES = {

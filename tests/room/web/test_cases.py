@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import wetread
 from wetread.core.errors import InputError
-from wetread.room import case_files
-from wetread.room.cases import rank_afresh
+from wetread.room.cases import case_files
+from wetread.room.cases.cases import rank_afresh
 from wetread.room.jobs import studies as study_jobs
 from wetread.room.store import cases
 
@@ -294,10 +294,12 @@ def test_another_table_lowers_no_open_case(diagnosed, monkeypatch):
         case = diagnosed.json("GET", "/api/cases/1")
         return case["priority"], case["reason"]
 
-    monkeypatch.setattr("wetread.room.cases._priority", lambda *_: ("critical", "by one table"))
+    monkeypatch.setattr(
+        "wetread.room.cases.cases._priority", lambda *_: ("critical", "by one table")
+    )
     rank_afresh(diagnosed.room)
-    monkeypatch.setattr("wetread.room.cases._priority", lambda *_: ("routine", "by another"))
-    monkeypatch.setattr("wetread.room.cases.__version__", "later")
+    monkeypatch.setattr("wetread.room.cases.cases._priority", lambda *_: ("routine", "by another"))
+    monkeypatch.setattr("wetread.room.cases.cases.__version__", "later")
     rank_afresh(diagnosed.room)
     diagnosed.json("PATCH", "/api/cases/1", {"name": "Renamed"})
     assert standing() == ("critical", "by one table; kept from an earlier table")

@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 from split_reports import LINES, RTF, WORDS, continued, cut, obr, obx, oru
 
-from wetread.room.labelling import Labelling, relabel
-from wetread.room.reports import file_inbox
+from wetread.room.reports.labelling import Labelling, relabel
+from wetread.room.reports.reports import file_inbox
 from wetread.room.web.listeners import mllp
 
 BLEED, NORMAL = "Acute left subdural hematoma.", "Normal head CT."

@@ -1,7 +1,7 @@
 import pytest
 
 from wetread.reports.labeler import Labeler
-from wetread.room import reports
+from wetread.room.reports import reports
 
 BLEED, NORMAL = "Acute left subdural hematoma.", "Normal head CT."
 CHRONIC = "Old right cerebellar infarct."

@@ -3,7 +3,7 @@ import io
 
 import wetread
 from wetread.room import exports
-from wetread.room.review import desk
+from wetread.room.reports.review import desk
 
 CLEAR = "FINDINGS: No hemorrhage, mass effect or infarct. The skull is intact."
 

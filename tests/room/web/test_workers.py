@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from wetread.room import case_files
+from wetread.room.cases import case_files
 from wetread.room.jobs.lanes import Lane
 from wetread.room.store import jobs
 

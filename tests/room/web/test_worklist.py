@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from wetread.room.details import offered_filters
+from wetread.room.reports.details import offered_filters
 
 BLEED = "Acute subdural hematoma."
 

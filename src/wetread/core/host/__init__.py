@@ -1,1 +1,1 @@
-"""The machine and the process: cores, memory, process-wide settings and onnxruntime."""
+"""The machine and the process: cores, memory, paths, process-wide settings and onnxruntime."""

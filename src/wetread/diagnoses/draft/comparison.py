@@ -6,8 +6,8 @@ from wetread.core.changes import Changes, FollowedLesion, Trend, UncomparedLesio
 from wetread.core.lesions import LEAST_SHIFT_MM, Side, Site
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft import words
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import millilitres, number, sentence
-from wetread.diagnoses.paragraph import listed
 
 _MOST_NAMED = 3
 _MEASURED_ML = 1.0  # a smaller lesion is given by its diameter

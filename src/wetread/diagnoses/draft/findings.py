@@ -9,8 +9,8 @@ from wetread.core.features import PAPERS, Features
 from wetread.core.lesions import DEEP_GRAY, LEAST_SHIFT_MM, Lesions, Side, Site
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.groups import DIFFUSION, groups_of
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import places
-from wetread.diagnoses.paragraph import listed
 
 _SYMMETRIC = 0.75
 _SURE = 0.75  # the weight under which a measurement near its threshold is called equivocal

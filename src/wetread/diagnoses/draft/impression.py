@@ -7,6 +7,7 @@ from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, LOBES, Depth, Lesion, Les
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.findings import is_symmetric, midline_shift
 from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, groups_of, is_confluent
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import (
     main_place,
     millilitres,
@@ -16,7 +17,6 @@ from wetread.diagnoses.draft.words import (
     sign,
     size,
 )
-from wetread.diagnoses.paragraph import listed
 
 _FAVORED, _LEADING, _WORTH_NAMING = 0.8, 0.6, 0.05
 _FEW_SITES, _MOST, _SLIGHT = 3, 0.8, 0.05

@@ -7,8 +7,8 @@ from wetread.core.lesions import LOBES, Depth, Lesion
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft import words
 from wetread.diagnoses.draft.groups import LesionGroup, is_confluent
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import millilitres, number, sentence
-from wetread.diagnoses.paragraph import listed
 
 _FLUID_SHARE = 0.2
 _RIVAL_ML, _RIVAL_SHARE = 1.0, 0.25  # a further lesion is described in full from this size

@@ -6,8 +6,8 @@ from wetread.diagnoses.draft import findings, impression
 from wetread.diagnoses.draft.corrections import corrected
 from wetread.diagnoses.draft.groups import groups_of
 from wetread.diagnoses.draft.lesion_sentences import describe_group
+from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import sentence
-from wetread.diagnoses.paragraph import listed
 
 
 def _coverage(detail: ImageDetail) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from wetread.core.lesions import BRAINSTEM, Landmark, Lesion, Side, Site
 from wetread.core.signal import Signal
-from wetread.diagnoses.paragraph import listed
+from wetread.diagnoses.draft.paragraph import listed
 
 _UNPAIRED = (Site.CORPUS_CALLOSUM, Site.HYPOTHALAMUS, *BRAINSTEM)
 _PLURAL = {

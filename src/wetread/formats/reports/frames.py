@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.formats.reports.columns import Columns, ExportColumns
 from wetread.formats.reports.files import Source
 from wetread.formats.reports.tables import puts_day_first, report_for_each_row

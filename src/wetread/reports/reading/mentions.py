@@ -7,6 +7,7 @@ from itertools import chain, groupby
 import numpy as np
 
 from wetread.core.reports import Course
+from wetread.reports.details.sizes import has_grown
 from wetread.reports.layout.bits import (
     Bits,
     Index,
@@ -26,7 +27,6 @@ from wetread.reports.reading.assertion import Assertion, assertions
 from wetread.reports.reading.clauses import Clauses, clauses
 from wetread.reports.reading.concepts import Concepts
 from wetread.reports.reading.course import courses
-from wetread.reports.sizes import has_grown
 
 _GRAVE = """hemorrhage subdural_blood epidural_blood subarachnoid_blood hemorrhagic_transformation
 contusion dense_collection infarct stroke early_ischemic_sign herniation hydrocephalus midline_shift

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from wetread.core.progress import Progress
 from wetread.pages.wording import counted
-from wetread.room.labelling import (
+from wetread.room.reports.labelling import (
     BATCH,
     Labelling,
     counting,

@@ -4,7 +4,7 @@ import re
 
 from wetread.core.errors import InputError
 from wetread.core.progress import Progress
-from wetread.room.follow_up import IGNORE_DATES
+from wetread.room.cases.follow_up import IGNORE_DATES
 from wetread.room.jobs.studies import keep_view
 from wetread.room.room import Room, without_folder
 from wetread.room.store import cases, jobs

@@ -18,8 +18,8 @@ from wetread.formats.reports.columns import Columns
 from wetread.formats.reports.files import read_sources, sources, warnings_of
 from wetread.pages.wording import counted
 from wetread.reports.labeler import Batch
-from wetread.room.labelling import BATCH, LabelsAhead
-from wetread.room.reports import UPLOAD, receive
+from wetread.room.reports.labelling import BATCH, LabelsAhead
+from wetread.room.reports.reports import UPLOAD, receive
 from wetread.room.room import Room, keep, without_folder
 from wetread.room.store import jobs
 from wetread.workflows.reports.labeler import LabelJob, ReportTexts, labelled_in_order

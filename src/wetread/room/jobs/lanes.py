@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 
 from wetread.core.errors import InputError
 from wetread.core.host.cores import thread_settings
-from wetread.room.cases import rank_afresh
+from wetread.room.cases.cases import rank_afresh
 from wetread.room.faults import log_fault
 from wetread.room.jobs.adoption import outdated
 from wetread.room.jobs.imports import clear_imports
 from wetread.room.jobs.worker import LANES, POLL_SECONDS, end, work
-from wetread.room.reports import file_inbox
+from wetread.room.reports.reports import file_inbox
 from wetread.room.room import Room
 from wetread.room.store import jobs
 from wetread.workflows.workers.process import Worker

@@ -13,8 +13,8 @@ from wetread.core.host.cores import serial_blas
 from wetread.core.progress import Progress
 from wetread.core.text.dates import parse_date
 from wetread.pages.wording import counted
-from wetread.room import case_files
-from wetread.room.cases import DETAIL, VIEW_NAME, save
+from wetread.room.cases import case_files
+from wetread.room.cases.cases import DETAIL, VIEW_NAME, save
 from wetread.room.jobs.imports import import_file
 from wetread.room.room import Room, keep, without_folder
 from wetread.room.store import cases, jobs

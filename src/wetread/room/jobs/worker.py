@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 from wetread.core.errors import InputError
 from wetread.core.progress import Progress
-from wetread.room.cases import save
+from wetread.room.cases.cases import save
 from wetread.room.faults import log_fault
 from wetread.room.jobs.imports import discard_upload
 from wetread.room.room import Options, Room

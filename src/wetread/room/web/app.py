@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from wetread import __version__
 from wetread.core.errors import InputError
-from wetread.room.case_files import TooLargeError
+from wetread.room.cases.case_files import TooLargeError
 from wetread.room.jobs.lanes import Lane
 from wetread.room.room import Room
 from wetread.room.store.database import ConflictError, MissingError

@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wetread.room import bundles
-from wetread.room.case_files import MOST_BYTES
+from wetread.room.cases import bundles
+from wetread.room.cases.case_files import MOST_BYTES
 from wetread.room.faults import log_fault
 from wetread.room.web.access import Access
 

@@ -12,8 +12,8 @@ from fastapi import Depends, Query, Request, Response
 from fastapi import Path as InPath
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from wetread.room.details import parse_filter
-from wetread.room.reports import LONGEST_NAME
+from wetread.room.reports.details import parse_filter
+from wetread.room.reports.reports import LONGEST_NAME
 from wetread.room.room import Room
 from wetread.room.store.worklist import Filter
 

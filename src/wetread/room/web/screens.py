@@ -13,10 +13,11 @@ from wetread.core.differential import Prior
 from wetread.core.errors import InputError
 from wetread.core.features import Features, parse_value
 from wetread.core.sequences import Sequence
-from wetread.room import case_files, cases, follow_up, review, worklist
-from wetread.room.comparison import comparison
-from wetread.room.details import offered_filters
+from wetread.room.cases import case_files, cases, follow_up
+from wetread.room.cases.comparison import comparison
 from wetread.room.jobs import adoption, imports, retraining
+from wetread.room.reports import review, worklist
+from wetread.room.reports.details import offered_filters
 from wetread.room.store.database import MissingError
 from wetread.room.web.api.cases import PAGE_CASES, Group
 from wetread.room.web.parameters import Count, Id, Name, ReaderName, TheRoom, Viewer, Wanted

@@ -11,8 +11,8 @@ import uvicorn
 
 from wetread.core.differential import Prior
 from wetread.core.errors import InputError
+from wetread.core.host.paths import File, absolute
 from wetread.core.host.process import on_stop_signals
-from wetread.core.paths import File, absolute
 from wetread.room.jobs.lanes import working
 from wetread.room.room import Options, Room
 from wetread.room.web.access import Access, room_token

@@ -15,8 +15,8 @@ from wetread.core.reports import Priority
 from wetread.diagnoses.overrides import implied_by
 from wetread.pages.labels import PRIORITY, Piece, highlighted
 from wetread.pages.render import environment
+from wetread.room.reports.worklist import Entry
 from wetread.room.web.parameters import moment
-from wetread.room.worklist import Entry
 
 _CONCLUSION = re.compile(r"\b(?:impression|conclusion)s? *[:\n]", re.IGNORECASE)
 

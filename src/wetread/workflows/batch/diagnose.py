@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from wetread.core.differential import Method, Prior
 from wetread.core.errors import InputError
-from wetread.core.paths import File, Paths, absolute, as_paths
+from wetread.core.host.paths import File, Paths, absolute, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import check_folder
 from wetread.formats.nifti import is_nifti, stem

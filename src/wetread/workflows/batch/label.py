@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import FAILED, Report
 from wetread.formats.files import write_bytes

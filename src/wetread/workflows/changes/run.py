@@ -15,8 +15,8 @@ from wetread import __version__
 from wetread.core.errors import InputError, MirroredScanError, OtherHeadError, UnusableScanError
 from wetread.core.host.cores import serial_blas, usable_cores
 from wetread.core.host.memory import within_memory
+from wetread.core.host.paths import File, Paths, as_paths
 from wetread.core.images import LabelMap
-from wetread.core.paths import File, Paths, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal

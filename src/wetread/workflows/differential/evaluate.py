@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wetread import __version__
 from wetread.core.differential import Method, Prior, TableProvenance
 from wetread.core.errors import InputError
-from wetread.core.paths import as_paths
+from wetread.core.host.paths import as_paths
 from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
 from wetread.diagnoses.table import PREVALENCE_WEIGHTS, Floats, ProbabilityTable

@@ -16,8 +16,8 @@ from wetread.core.errors import (
 )
 from wetread.core.host.cores import serial_blas
 from wetread.core.host.memory import within_memory
+from wetread.core.host.paths import Paths
 from wetread.core.images import Image, LabelMap
-from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import atomic_folder, check_folder
 from wetread.formats.tables.writing import write_table

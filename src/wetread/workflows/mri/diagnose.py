@@ -14,7 +14,7 @@ from wetread.core.differential import Method, Prior
 from wetread.core.errors import InputError
 from wetread.core.features import Features, parse_values
 from wetread.core.host.memory import within_memory
-from wetread.core.paths import File, Paths, as_paths
+from wetread.core.host.paths import File, Paths, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
 from wetread.formats.files import atomic_folder, check_folder

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths, as_paths
+from wetread.core.host.paths import Paths, as_paths
 from wetread.core.sequences import Sequence
 from wetread.formats.files import write_bytes
 from wetread.formats.text import read_text

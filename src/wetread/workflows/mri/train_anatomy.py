@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study
@@ -12,9 +12,9 @@ from wetread.formats.files import check_folder, write_bytes
 from wetread.formats.nifti import open_nifti
 from wetread.formats.template import read_template
 from wetread.mri.anatomy.classes import Structure
+from wetread.mri.anatomy.learning.samples import AnatomySamples
+from wetread.mri.anatomy.learning.teaching import head_from_scans
 from wetread.mri.anatomy.model import AnatomyModel
-from wetread.mri.anatomy.samples import AnatomySamples
-from wetread.mri.anatomy.teaching import head_from_scans
 from wetread.mri.networks.plan import Architecture, Plan, Schedule
 from wetread.mri.networks.runtime import Network
 from wetread.mri.simulate.heads import Head

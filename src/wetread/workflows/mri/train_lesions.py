@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from wetread.core.errors import InputError
+from wetread.core.host.paths import Paths
 from wetread.core.images import Grid, Image, LabelMap, bounding_window
-from wetread.core.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
 from wetread.core.study import Study

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths, as_paths
+from wetread.core.host.paths import Paths, as_paths
 from wetread.core.progress import Progress
 from wetread.formats.files import write_bytes
 from wetread.formats.nifti import SUFFIXES, is_nifti, open_nifti

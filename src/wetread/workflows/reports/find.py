@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
 from wetread.formats.reports.columns import Columns

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths, as_paths
+from wetread.core.host.paths import Paths, as_paths
 from wetread.core.reports import LATER_UNREAD, READABLE, Report, names_one
 from wetread.formats.reports.columns import Columns
 from wetread.formats.reports.files import Source, read_sources, sources, warnings_of

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wetread.core.errors import InputError
-from wetread.core.paths import File
+from wetread.core.host.paths import File
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import Labels, Report
 from wetread.formats.files import write_bytes

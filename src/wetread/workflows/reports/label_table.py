@@ -7,7 +7,7 @@ import numpy as np
 
 from wetread.core.reports import FINDINGS, READABLE, Report
 from wetread.formats.tables.writing import Cell
-from wetread.reports.details import detail_columns
+from wetread.reports.details.details import detail_columns
 from wetread.reports.labeler import STATES, Batch
 from wetread.reports.states import PRESENT, UNCERTAIN
 from wetread.workflows.reports.inputs import copied_cells, with_copied

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from wetread.core.paths import File
+from wetread.core.host.paths import File
 from wetread.core.reports import FINDINGS, LATER_UNREAD, OK, READABLE, Priority, Report
 from wetread.reports.labeler import Batch, Labeler
 from wetread.workflows.reports.inputs import batches

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wetread.core.errors import InputError
-from wetread.core.paths import File
+from wetread.core.host.paths import File
 from wetread.core.reports import FINDINGS
 from wetread.formats.tables.reading import read_table
 from wetread.formats.tables.writing import check_output, write_table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from wetread.core.errors import InputError
-from wetread.core.paths import File, Paths, absolute
+from wetread.core.host.paths import File, Paths, absolute
 from wetread.core.reports import OK
 from wetread.formats.reports.columns import Columns, PatientColumns
 from wetread.formats.reports.files import Source

@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from wetread.core.sequences import Sequence
-from wetread.room.reports import file_inbox
+from wetread.room.reports.reports import file_inbox
 from wetread.room.web.addresses import Senders
 from wetread.room.web.listeners import dicom_receiver, mllp
 from wetread.studies.opening import open_scan

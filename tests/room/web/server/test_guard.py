@@ -9,7 +9,7 @@ import uvicorn
 
 import wetread
 from wetread.core.errors import InputError
-from wetread.room import worklist
+from wetread.room.reports import worklist
 from wetread.room.web import guard, owner, server, sessions
 from wetread.room.web.access import Access, room_token
 

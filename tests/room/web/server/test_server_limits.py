@@ -12,7 +12,8 @@ import pytest
 from caps import caps
 
 from wetread.core.reports import LONGEST_REPORT
-from wetread.room import case_files, reports
+from wetread.room.cases import case_files
+from wetread.room.reports import reports
 from wetread.room.store import jobs
 from wetread.room.web import guard, server
 from wetread.room.web.listeners import dicom_receiver

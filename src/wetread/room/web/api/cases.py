@@ -10,8 +10,8 @@ from pydantic import Field
 from wetread.core.differential import Prior
 from wetread.core.features import Features
 from wetread.pages.render import render
-from wetread.room import bundles, case_changes, case_files, cases
-from wetread.room.comparison import comparison
+from wetread.room.cases import bundles, case_changes, case_files, cases
+from wetread.room.cases.comparison import comparison
 from wetread.room.web.parameters import (
     Body,
     Count,

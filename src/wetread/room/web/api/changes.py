@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from wetread.pages.render import render
-from wetread.room import follow_up
+from wetread.room.cases import follow_up
 from wetread.room.web.parameters import Body, Id, TheRoom, Viewer, download
 
 router = APIRouter()

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from wetread.core.errors import InputError
 from wetread.core.reports import LONGEST_REPORT, Report, State
-from wetread.room import reports, review, worklist
-from wetread.room.case_files import relative_path
+from wetread.room.cases.case_files import relative_path
 from wetread.room.jobs import adoption, imports, lanes, retraining
+from wetread.room.reports import reports, review, worklist
 from wetread.room.store.model_changes import Effect
 from wetread.room.web.api.room import described_job
 from wetread.room.web.parameters import (

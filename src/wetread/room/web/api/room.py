@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from wetread.room import exports, worklist
+from wetread.room import exports
 from wetread.room.jobs import lanes
+from wetread.room.reports import worklist
 from wetread.room.store.jobs import Job
 from wetread.room.web.access import Access
 from wetread.room.web.parameters import Body, Id, TheRoom, download

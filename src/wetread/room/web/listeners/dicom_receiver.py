@@ -16,7 +16,7 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 from pynetdicom.transport import ThreadedAssociationServer
 
 import wetread.formats.dicom.parsing  # noqa: F401  (it stops pydicom from printing header values)
-from wetread.room.case_files import TooLargeError, add_instance
+from wetread.room.cases.case_files import TooLargeError, add_instance
 from wetread.room.faults import log_fault
 from wetread.room.room import Room
 from wetread.room.store.jobs import QueueFullError

@@ -13,7 +13,7 @@ from typing import Any
 
 from wetread.formats.hl7.reports import NO_RESULT, NOT_HL7, parse_message
 from wetread.room.faults import log_fault
-from wetread.room.reports import accept
+from wetread.room.reports.reports import accept
 from wetread.room.room import Room
 from wetread.room.web.addresses import Senders, listen, written
 

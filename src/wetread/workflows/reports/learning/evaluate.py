@@ -11,7 +11,7 @@ import numpy as np
 
 from wetread.core.errors import InputError
 from wetread.core.host.cores import allowed_cores
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import atomic_folder, check_folder
 from wetread.formats.tables.writing import Cell, write_table

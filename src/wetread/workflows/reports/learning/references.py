@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress
 from wetread.core.reports import FINDINGS, OK, Report
 from wetread.core.text.numbers import parse_number

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from wetread.core.errors import InputError
-from wetread.core.paths import Paths
+from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.formats.files import check_file, write_bytes
 from wetread.reports.states import PRESENT, UNLABELLED

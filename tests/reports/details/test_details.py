@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import wetread
 from wetread.core.reports import DETAILS
+from wetread.reports.details.sizes import size_of
 from wetread.reports.labeler import Labeler
-from wetread.reports.sizes import size_of
 
 LABELER = Labeler()
 # Each text with all that it states. A bare name is present, and one with "?" is uncertain.

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from wetread.core.errors import InputError
 from wetread.core.reports import Labels, State
-from wetread.room.labelling import states_of
+from wetread.room.reports.labelling import states_of
 from wetread.room.room import Room
 from wetread.room.store import jobs, reports, reviews, worklist
 from wetread.room.store.database import ConflictError, now

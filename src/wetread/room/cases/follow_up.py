@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from wetread.core.errors import InputError
-from wetread.room.cases import VIEW_NAME, is_hidden
+from wetread.room.cases.cases import VIEW_NAME, is_hidden
 from wetread.room.room import Room
 from wetread.room.store import cases, jobs, worklist
 from wetread.room.store.database import ConflictError, MissingError

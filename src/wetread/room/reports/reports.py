@@ -10,7 +10,7 @@ from wetread.core.text.markup import plain_text
 from wetread.formats.hl7 import continued
 from wetread.formats.text import encodable
 from wetread.reports.versions.settling import MOST_VERSIONS
-from wetread.room.labelling import (
+from wetread.room.reports.labelling import (
     BATCH,
     Labelling,
     LabelsAhead,

@@ -10,8 +10,8 @@ import numpy as np
 from wetread.core.reports import FINDINGS, NOT_OF_THE_HEAD, OK, Labels, Report, State
 from wetread.reports.labeler import STATES
 from wetread.reports.versions.settling import current
-from wetread.room.details import details_that_count
 from wetread.room.faults import log_fault
+from wetread.room.reports.details import details_that_count
 from wetread.room.room import Room
 from wetread.room.store import model_changes, reports, reviews, worklist
 from wetread.room.store.reviews import Review

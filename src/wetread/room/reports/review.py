@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from wetread.core.errors import InputError
 from wetread.core.reports import OK, State
-from wetread.room.labelling import Labelling, counting, doubts, relabel, versions_of
+from wetread.room.reports.labelling import Labelling, counting, doubts, relabel, versions_of
+from wetread.room.reports.worklist import Entry, check_revision, entry_of
 from wetread.room.room import Room
 from wetread.room.store import reports, reviews, worklist
 from wetread.room.store.database import ConflictError
-from wetread.room.worklist import Entry, check_revision, entry_of
 
 _REVIEWED_MEANWHILE = "This report's review changed meanwhile. Check the labels that it has now."
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from wetread.core.errors import InputError
 from wetread.core.features import FeatureValue
 from wetread.diagnoses.overrides import implied_by
-from wetread.room.case_files import parse_features
-from wetread.room.cases import CLINICAL, assess_case, is_clinical, is_hidden, save
+from wetread.room.cases.case_files import parse_features
+from wetread.room.cases.cases import CLINICAL, assess_case, is_clinical, is_hidden, save
 from wetread.room.room import Room
 from wetread.room.store import cases, worklist
 from wetread.room.store.cases import Case, Reading

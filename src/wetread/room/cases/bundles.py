@@ -8,7 +8,7 @@ from io import BytesIO
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from wetread.core.errors import InputError
-from wetread.room import case_files
+from wetread.room.cases import case_files
 from wetread.room.room import Room
 
 MOST_BYTES = 16 << 20

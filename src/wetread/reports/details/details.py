@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from wetread.core.reports import COMPARTMENTS, DETAILS, Course, Detail, State
+from wetread.reports.details.sides import sides_of_blood
+from wetread.reports.details.sizes import size_of
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.mentions import sentences_at
 from wetread.reports.reading.reader import ReadTexts
-from wetread.reports.sides import sides_of_blood
-from wetread.reports.sizes import size_of
 from wetread.reports.statements import PART_OF, TOPICS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN
 

@@ -1,0 +1,1 @@
+"""What the anatomy networks learn from."""

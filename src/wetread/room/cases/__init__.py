@@ -1,0 +1,1 @@
+"""MRI cases in the reading room: their files, rankings, corrections and comparisons."""
