@@ -139,6 +139,9 @@ def batch(
         bool,
         typer.Option("--keep-names", help="Use folder names as ids even if they name patients."),
     ] = False,
+    ids: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a table of each id's path.")
+    ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Diagnose every study of a cohort. Run it again to resume."""

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -284,6 +286,36 @@ def test_folders_that_name_their_patient_get_other_ids(tmp_path):
     ids = [member.id for member in read_cohort(folder, tmp_path / "out")]
     assert [name for name in ids if not name.startswith("study-")] == ["P0042", "case7"]
     assert "TEST0001" in [member.id for member in read_cohort(folder, tmp_path / "out", True)]
+
+
+def export_named_by_accession(cohort, study="test"):
+    image = Image(np.ones((2, 2, 2), np.float32), Grid.centred((2, 2, 2), 1))
+    write_series(image, Sequence.T1, cohort / "0012345", study)
+    return cohort
+
+
+def test_an_id_does_not_follow_from_the_folders_name_but_stays_the_same(tmp_path):
+    def id_of(cohort):
+        return read_cohort(cohort, tmp_path / "out")[0].id
+
+    first = id_of(export_named_by_accession(tmp_path / "first"))
+    assert id_of(export_named_by_accession(tmp_path / "exported_again")) == first
+    assert id_of(export_named_by_accession(tmp_path / "other", "another UID")) != first
+
+    of_release_0_4 = f"study-{hashlib.sha256(b'0012345').hexdigest()[:10]}"
+    assert first != of_release_0_4
+    (tmp_path / "out" / of_release_0_4).mkdir(parents=True)
+    assert id_of(tmp_path / "first") == of_release_0_4
+
+
+def test_the_table_of_ids_leads_to_the_studies_and_stays_out_of_the_results(tmp_path, monkeypatch):
+    cohort, output = export_named_by_accession(tmp_path / "in"), tmp_path / "out"
+    monkeypatch.setattr(module, "run_tasks", lambda *_: nullcontext([]))
+    with pytest.raises(InputError, match="would be shared"):
+        wetread.batch(cohort, output, ids=output / "ids.csv")
+    wetread.batch(cohort, output, ids=tmp_path / "ids.csv")
+    [member] = read_cohort(tmp_path / "ids.csv", output)
+    assert ([member.id], member.path) == (list(summary(output)), cohort / "0012345")
 
 
 @pytest.mark.parametrize("rows", ["../x,s", "a,s\nA,t", ",s", "summary.csv,s", "a,out/a", "a,."])

@@ -1,5 +1,6 @@
 """Finding the patient's name and numbers where people have typed them."""
 
+import hmac
 import io
 import re
 import unicodedata
@@ -34,15 +35,11 @@ def _plain_words(name: str) -> list[str]:
     return words("".join(c for c in letters if not unicodedata.combining(c))).split()
 
 
-def is_named_in(start: bytes, name: str) -> bool:
+def _is_named_in(data: Dataset, name: str) -> bool:
     """Whether the name holds the birth date, or the name or a number of a real patient.
 
     A pseudonym, such as `sub-01` or `STUDY_004`, is no real patient's name.
     """
-    try:
-        data = read_start(inflated(io.BytesIO(start)))
-    except Exception:
-        return False
     person, record, born, accession = (text(data, key) for key in _IDENTIFIERS)
     typed = _plain_words(name)
     clues = [born]
@@ -54,3 +51,20 @@ def is_named_in(start: bytes, name: str) -> bool:
             clues += [parts[0] + parts[1], parts[1] + parts[0]]
             clues += ["".join(_plain_words(own)) for own in (record, accession) if len(own) > 4]
     return any(clue in "".join(typed) for clue in clues if clue)
+
+
+def disguise(name: str, start: bytes) -> str | None:
+    """Ten digits that stand for a name, if it identifies the patient of a DICOM file's `start`.
+
+    An accession number can be found from its plain hash by trying them all. So the hash is keyed
+    with the study's UID and all of its identifiers, which only those who hold the images know.
+    There is then no key to lose or to share by mistake, and any machine gives the same digits.
+    """
+    try:
+        data = read_start(inflated(io.BytesIO(start)))
+    except Exception:  # pydicom fails in many ways
+        return None
+    if not _is_named_in(data, name):
+        return None
+    secret = "\0".join(text(data, key) for key in ("StudyInstanceUID", *_IDENTIFIERS))
+    return hmac.digest(secret.encode(), name.encode(errors="replace"), "sha256").hex()[:10]

@@ -47,30 +47,31 @@ def _first_dicom(path: Path) -> bytes | None:
     return None
 
 
-def _names_the_patient(path: Path) -> bool:
-    """Whether the name identifies the patient of its first DICOM file, as exports' often do."""
+def _safe_id(path: Path, name: str, output: Path) -> str:
+    """The name, unless it identifies the patient of its first DICOM file, as exports' often do."""
     with suppress(InputError, OSError):
         if start := _first_dicom(path):
-            from wetread.studies.dicom.identifiers import is_named_in
+            from wetread.studies.dicom.identifiers import disguise
 
-            return is_named_in(start, path.name)
-    return False
-
-
-def _member(path: Path, name: str, keep_names: bool) -> Member:
-    if not keep_names and _names_the_patient(path):
-        name = f"study-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
-    return Member(name, path)
+            if digits := disguise(path.name, start):
+                # Up to 0.4.0 the hash had no key. A study keeps the folder that it got then.
+                earlier = f"study-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+                return earlier if (output / earlier).is_dir() else f"study-{digits}"
+    return name
 
 
 def _from_folder(folder: Path, output: Path, keep_names: bool) -> list[Member]:
     inside = [Path(entry.path) for entry in entries(folder, NOT_SCANS)]
     is_bids = (folder / "dataset_description.json").is_file()
+
+    def member(path: Path, name: str) -> Member:
+        return Member(name if keep_names else _safe_id(path, name, output), path)
+
     members = []
     for path in inside:
         if path.suffix.lower() == ".zip" and not path.is_dir():
             name = path.name if path.with_suffix("") in inside else stem(path)
-            members.append(_member(path, name, keep_names))
+            members.append(member(path, name))
         elif path.is_symlink() and not path.exists():
             members.append(Member(path.name, path))
         elif not path.is_dir() or path.resolve() == output or (path / LOCK).is_file():
@@ -78,7 +79,7 @@ def _from_folder(folder: Path, output: Path, keep_names: bool) -> list[Member]:
         elif path.name.startswith("sub-") and (sessions := sorted(path.glob("ses-*/"))):
             members += [Member(f"{path.name}_{session.name}", session) for session in sessions]
         elif path.name.startswith("sub-") or not is_bids:
-            members.append(_member(path, path.name, keep_names))
+            members.append(member(path, path.name))
     return members
 
 

@@ -15,6 +15,7 @@ from wetread.core.progress import Progress, silent
 from wetread.formats.files import check_folder
 from wetread.formats.nifti import is_nifti, stem
 from wetread.formats.scratch import sweep
+from wetread.formats.tables.writing import check_output, write_table
 from wetread.studies import bids
 from wetread.studies import names as series_names
 from wetread.studies.folder import list_files, side_files
@@ -116,6 +117,7 @@ def batch(
     model: Paths = (),
     detector: Literal["network", "rule"] = "network",
     keep_names: bool = False,
+    ids: File = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> BatchSummary:
@@ -138,6 +140,9 @@ def batch(
         As for `diagnose`.
     keep_names : bool
         Use folders' names as ids even where they name patients.
+    ids : path, optional
+        Also write a table of each study's id and path. Paths may name patients, so it is never
+        among the results.
     overwrite : bool
         Also replace files that you made or edited, such as a corrected mask.
     progress : callable, optional
@@ -166,6 +171,12 @@ def batch(
     models = [path.absolute() for path in as_paths(model)]
     _check(own_table, own_thresholds, models)
     check_folder(asked_output, [SUMMARY, PAGE], [cohort, table, thresholds], overwrite=overwrite)
+    if ids:
+        check_output(ids, [cohort, table], overwrite=overwrite)
+        if Path(os.path.realpath(ids)).is_relative_to(output):
+            raise InputError(f"{ids}: would be shared with the results. Choose another folder.")
+        rows = ([member.id, str(member.path or "")] for member in members)
+        write_table(ids, ["id", "path"], rows, overwrite=overwrite)
     choices = {"prior": prior, "method": method, "detector": detector}
     options = {**choices, "table": own_table, "thresholds": own_thresholds, "model": models}
     settings = (
