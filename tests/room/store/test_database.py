@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from wetread.core.errors import InputError
-from wetread.room.store import cases, database, worklist
+from wetread.room.store import cases, database, model_changes, worklist
 from wetread.room.store.database import Database, now, set_setting, setting
 
 
@@ -27,6 +27,30 @@ def test_a_later_migration_runs_once_and_keeps_the_data(tmp_path, monkeypatch):
     monkeypatch.undo()
     with pytest.raises(InputError, match="later release"):
         Database(path)
+
+
+def test_an_upgrade_keeps_the_worklists_order_and_what_a_user_agreed_to(tmp_path, monkeypatch):
+    released = database.migrations()[:3]
+    monkeypatch.setattr(database, "migrations", lambda: released)
+    with Database(tmp_path / "db").writing() as db:
+        for id, priority, acknowledged, position, effect in [
+            (1, "routine", 70, (7 << 56) - 70, "reopens"),
+            (2, "routine", None, (3 << 56) + 20, "raises"),
+            (3, "critical", None, 30, "lowers"),
+        ]:
+            db.execute(
+                "INSERT INTO items VALUES (?, 'report', '', ?, '', '', ?, 1, ?, '', ?, 'SDH', '')",
+                [id, priority, 10 * id, acknowledged, position],
+            )
+            db.execute("INSERT INTO reports VALUES (?1, ?1, '', 0, '', 0, '', '')", [id])
+            change = [id, effect, priority, position]
+            db.execute("INSERT INTO model_changes VALUES (?, ?, ?, 'urgent', '', ?, 1)", change)
+    monkeypatch.undo()
+    with Database(tmp_path / "db").writing() as db:
+        items = worklist.page(db, worklist.Filter(search="sdh", show="all"))
+        assert [item.id for item in items] == [3, 2, 1]
+        assert [worklist.open_counts(db)[name] for name in ("critical", "routine")] == [1, 1]
+        assert all(model_changes.take_agreed(db, item, "urgent") for item in items)
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):

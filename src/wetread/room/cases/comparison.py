@@ -32,7 +32,6 @@ class SideBySide:
     """One diagnosis was named for both sides, so the second is the likeliest other."""
 
 
-@lru_cache(maxsize=64)
 @lru_cache(maxsize=64)  # most clicks leave the two leaders as they were
 def _contrasts(table: ProbabilityTable, *pair: int) -> list[Contrast]:
     """The features in which the two differ most."""

@@ -41,10 +41,10 @@ class Entry:
 @dataclass(frozen=True)
 class Page:
     entries: list[Entry]
-    after: int | None
+    after: str | None
     """Where the next page starts, if there is one."""
-    before: int | None
-    """Likewise for the page before."""
+    before: str | None
+    """Likewise for the page before; empty if that is the first."""
     open_counts: dict[str, int]
 
 
@@ -62,10 +62,10 @@ def page(room: Room, wanted: Filter) -> Page:
         raise InputError(f"The findings are {', '.join(findings)}. Use one of those keys.")
     with room.database.reading() as db:
         items = worklist.page(db, replace(wanted, limit=wanted.limit + 1))
-        after = items[wanted.limit - 1].position if len(items) > wanted.limit else None
+        after = str(items[wanted.limit - 1].position) if len(items) > wanted.limit else None
         entries = [entry_of(db, item) for item in items[: wanted.limit]]
         earlier = worklist.positions_before(db, wanted, wanted.limit + 1) if wanted.after else []
-        before = earlier[-1] if len(earlier) > wanted.limit else 0
+        before = str(earlier[-1]) if len(earlier) > wanted.limit else ""
         return Page(entries, after, before if earlier else None, worklist.open_counts(db))
 
 

@@ -1,15 +1,16 @@
 """What another model would do to the worklist, and the priorities that are held against it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Literal
 
-from wetread.room.store.worklist import Item
+from wetread.room.store.worklist import Item, Position
 
 Effect = Literal["lowers", "raises", "reopens"]
 """The first two are of open reports."""
 EFFECTS: tuple[Effect, ...] = ("lowers", "reopens", "raises")
+_COLUMNS = "report, effect, was, priority, reason, band, turn"
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class PriorityChange:
     was: str
     priority: str
     reason: str
-    position: int
+    position: Position
     """The item's at the time. If it has moved since, the change is out of date."""
 
 
@@ -30,8 +31,9 @@ def clear(db: Connection) -> None:
 def add(db: Connection, changes: Iterable[PriorityChange]) -> None:
     """Those of reports that were deleted meanwhile are passed over."""
     db.executemany(
-        "REPLACE INTO model_changes SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0 FROM reports WHERE id = ?1",
-        map(astuple, changes),
+        f"REPLACE INTO model_changes ({_COLUMNS}) SELECT id, ?, ?, ?, ?, ?, ? FROM reports "
+        "WHERE id = ?",
+        ((c.effect, c.was, c.priority, c.reason, *c.position, c.report) for c in changes),
     )
 
 
@@ -42,8 +44,11 @@ def counts(db: Connection) -> dict[Effect, int]:
 
 def listed(db: Connection, effect: Effect, most: int) -> list[PriorityChange]:
     """In the worklist's order."""
-    query = "SELECT * FROM model_changes WHERE effect = ? ORDER BY position LIMIT ?"
-    return [PriorityChange(*row[:-1]) for row in db.execute(query, [effect, most])]
+    query = f"SELECT {_COLUMNS} FROM model_changes WHERE effect = ? ORDER BY band, turn LIMIT ?"
+    return [
+        PriorityChange(report, effect, was, priority, reason, Position(*position))
+        for report, _, was, priority, reason, *position in db.execute(query, [effect, most])
+    ]
 
 
 def agree(db: Connection, effects: Sequence[Effect]) -> None:
@@ -57,10 +62,10 @@ def agree(db: Connection, effects: Sequence[Effect]) -> None:
 def take_agreed(db: Connection, before: Item, priority: str) -> bool:
     """Whether the user agreed to just this change. An agreement is used once."""
     taken = db.execute(
-        "DELETE FROM model_changes WHERE report = ? AND agreed RETURNING position, priority",
+        "DELETE FROM model_changes WHERE report = ? AND agreed RETURNING band, turn, priority",
         [before.id],
     ).fetchone()
-    return taken is not None and tuple(taken) == (before.position, priority)
+    return taken is not None and tuple(taken) == (*before.position, priority)
 
 
 def held(db: Connection, report: int) -> tuple[str, str] | None:

@@ -1,11 +1,11 @@
 """The worklist's rows, in order of priority and then of waiting time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from operator import attrgetter
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from wetread.core.reports import Priority
 from wetread.room.store.database import MissingError, now, set_setting
@@ -23,13 +23,25 @@ PRIORITIES = (
     OTHER,
 )
 ItemKind = Literal["report", "case"]
-_BAND = 1 << 56
-_OPEN_END, _END = len(PRIORITIES) * _BAND, (len(PRIORITIES) + 1) * _BAND
+_ACKNOWLEDGED = len(PRIORITIES)
+"""The last band."""
 _MOST_TERMS = 12
 _HAS_DETAIL = (
-    " AND EXISTS (SELECT 1 FROM details WHERE report = items.id AND detail = ? "
+    "EXISTS (SELECT 1 FROM details WHERE report = items.id AND detail = ? "
     "AND value = ifnull(?, value) AND value >= ifnull(?, value))"
 )
+
+
+class Position(NamedTuple):
+    """A place on the worklist. No two items have the same."""
+
+    band: int
+    """Each of `PRIORITIES` has one, in their order, and the acknowledged items have the last."""
+    turn: int
+    """The order within the band."""
+
+    def __str__(self) -> str:
+        return f"{self.band}_{self.turn}"
 
 
 @dataclass(frozen=True)
@@ -51,11 +63,11 @@ class Item:
     accession: str = ""
 
     @property
-    def position(self) -> int:
+    def position(self) -> Position:
         """Open items by priority and age; after them the acknowledged, latest first."""
         if self.acknowledged is None:
-            return PRIORITIES.index(self.priority) * _BAND + self.since
-        return _END - self.acknowledged
+            return Position(PRIORITIES.index(self.priority), self.since)
+        return Position(_ACKNOWLEDGED, -self.acknowledged)
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Filter:
     kind: str = ""
     finding: str = ""
     show: Literal["open", "acknowledged", "all"] = "open"
-    after: int = 0
+    after: Position | None = None
     """The position of the last row of the page before."""
     limit: int = 50
     details: tuple[DetailFilter, ...] = ()
@@ -83,8 +95,8 @@ class Filter:
 
 _FIELDS = [field.name for field in fields(Item)]
 _COLUMNS = ", ".join(f"items.{name}" for name in _FIELDS)
-_STORED = [*_FIELDS[1:], "position"]
-_values = attrgetter(*_STORED, "id")
+_STORED = [*_FIELDS[1:], *Position._fields]
+_values = attrgetter(*_FIELDS[1:], "position.band", "position.turn", "id")
 _UPDATE = f"UPDATE items SET {', '.join(f'{name} = ?' for name in _STORED)} WHERE id = ?"
 
 
@@ -93,11 +105,11 @@ def add(db: Connection, items: Sequence[Item]) -> list[Item]:
     [last] = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'items'").fetchone()
     first, since = (last or 0) + 1, now(db, len(items))
     added = [replace(item, id=first + n, since=since + n) for n, item in enumerate(items)]
-    # The search index writes a segment for each statement, and whenever the position falls.
+    # The search index writes a segment for each statement, so all go in with one.
     columns = ", ".join([*_STORED, "id"])
     db.execute(f"CREATE TEMP TABLE IF NOT EXISTS added ({columns})")
     db.executemany(f"INSERT INTO added VALUES ({'?, ' * len(_STORED)}?)", map(_values, added))
-    db.execute(f"INSERT INTO items ({columns}) SELECT * FROM added ORDER BY position")
+    db.execute(f"INSERT INTO items ({columns}) SELECT * FROM added")
     db.execute("DELETE FROM added")
     return added
 
@@ -162,10 +174,10 @@ def is_empty(db: Connection) -> bool:
 
 
 def open_counts(db: Connection) -> dict[str, int]:
-    query = "SELECT count(*) FROM items WHERE position >= ? AND position < ?"
+    query = "SELECT count(*) FROM items WHERE band = ?"
     return {
-        priority: db.execute(query, [rank * _BAND, (rank + 1) * _BAND]).fetchone()[0]
-        for rank, priority in enumerate(PRIORITIES)
+        priority: db.execute(query, [band]).fetchone()[0]
+        for band, priority in enumerate(PRIORITIES)
     }
 
 
@@ -181,39 +193,44 @@ def _match(wanted: Filter) -> str:
         if re.search(r"[^\W_]", term):
             any_ending = "*" if re.search(r"[^\W_]{3}\*$", term) else ""
             parts.append(f"{{name accession text}}: {_phrase(term)}{any_ending}")
-    facets = {"priority": wanted.priority, "kind": wanted.kind, "findings": wanted.finding}
-    parts += [f"{column}: {_phrase(value)}" for column, value in facets.items() if value]
+    if wanted.finding:
+        parts.append(f"findings: {_phrase(wanted.finding)}")
     return " AND ".join(parts)
 
 
-def _rows(db: Connection, wanted: Filter, low: int, high: int, order: str, most: int) -> list[Item]:
-    """Those that match, between these two positions."""
-    if wanted.show == "acknowledged":
-        low = max(low, _OPEN_END)
-    elif wanted.show == "open":
-        high = min(high, _OPEN_END)
-    has_details = _HAS_DETAIL * len(wanted.details)
-    details = [value for each in wanted.details for value in astuple(each)]
+def _conditions(wanted: Filter) -> Iterator[tuple[str, Sequence[object]]]:
+    """What a row must meet, in SQL, each with its values."""
+    if wanted.show != "all":
+        yield "band < ?" if wanted.show == "open" else "band = ?", [_ACKNOWLEDGED]
+    if wanted.priority:
+        yield "priority = ?", [wanted.priority]
+    if wanted.kind:
+        yield "kind = ?", [wanted.kind]
     if match := _match(wanted):
-        rows = db.execute(
-            f"SELECT {_COLUMNS} FROM search JOIN items ON position = search.rowid "
-            f"WHERE search MATCH ? AND search.rowid > ? AND search.rowid < ?{has_details} "
-            f"ORDER BY search.rowid {order} LIMIT ?",
-            [match, low, high, *details, most],
-        )
-    else:
-        rows = db.execute(
-            f"SELECT {_COLUMNS} FROM items WHERE position > ? AND position < ?{has_details} "
-            f"ORDER BY position {order} LIMIT ?",
-            [low, high, *details, most],
-        )
+        yield "id IN (SELECT rowid FROM search WHERE search MATCH ?)", [match]
+    for detail in wanted.details:
+        yield _HAS_DETAIL, astuple(detail)
+
+
+def _rows(db: Connection, wanted: Filter, side: str, order: str, most: int) -> list[Item]:
+    """Those that match, on one `side` of the filter's position.
+
+    It walks the index of the order. SQLite would else read and sort every row that a word finds.
+    """
+    conditions = [(f"(band, turn) {side} (?, ?)", wanted.after or (0, 0)), *_conditions(wanted)]
+    rows = db.execute(
+        f"SELECT {_COLUMNS} FROM items INDEXED BY items_in_order "
+        f"WHERE {' AND '.join(sql for sql, _ in conditions)} "
+        f"ORDER BY band {order}, turn {order} LIMIT ?",
+        [*(value for _, values in conditions for value in values), most],
+    )
     return [Item(*row) for row in rows]
 
 
 def page(db: Connection, wanted: Filter) -> list[Item]:
-    return _rows(db, wanted, wanted.after, _END, "ASC", wanted.limit)
+    return _rows(db, wanted, ">", "ASC", wanted.limit)
 
 
-def positions_before(db: Connection, wanted: Filter, most: int) -> list[int]:
+def positions_before(db: Connection, wanted: Filter, most: int) -> list[Position]:
     """Of the rows above this page, the nearest first."""
-    return [item.position for item in _rows(db, wanted, 0, wanted.after + 1, "DESC", most)]
+    return [item.position for item in _rows(db, wanted, "<=", "DESC", most)]

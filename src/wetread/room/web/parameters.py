@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from wetread.room.reports.details import parse_filter
 from wetread.room.reports.reports import LONGEST_NAME
 from wetread.room.room import Room
-from wetread.room.store.worklist import Filter
+from wetread.room.store.worklist import Filter, Position
 
 _LONGEST_READER, _MOST_FIELDS = 60, 100
 Id = Annotated[int, InPath(ge=0, lt=1 << 53)]
@@ -65,11 +65,12 @@ async def _filter(
     finding: Name = "",
     detail: Annotated[list[Name] | None, Query(max_length=20)] = None,
     show: Literal["open", "acknowledged", "all"] = "open",
-    after: Annotated[int, Query(ge=0, lt=1 << 62)] = 0,
+    after: Annotated[str, Query(pattern=r"^(0|[0-9]_-?[0-9]{1,18})$")] = "0",
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> Filter:
     details = tuple(parse_filter(each) for each in detail or () if each)
-    return Filter(search, priority, kind, finding, show, after, limit, details)
+    position = None if after == "0" else Position(*map(int, after.split("_")))
+    return Filter(search, priority, kind, finding, show, position, limit, details)
 
 
 TheRoom = Annotated[Room, Depends(_room)]

@@ -54,7 +54,7 @@ def show_worklist(
 ) -> Response:
     page, opened, case = worklist.page(room, wanted), None, None
     if wanted.after and not page.entries:  # its last item has gone, but others may wait above
-        wanted = replace(wanted, after=0)
+        wanted = replace(wanted, after=None)
         page = worklist.page(room, wanted)
     with suppress(MissingError):
         opened = worklist.entry(room, open or (page.entries[0].item.id if page.entries else 0))

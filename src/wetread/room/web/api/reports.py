@@ -136,7 +136,7 @@ def get_worklist(room: TheRoom, wanted: Wanted) -> dict[str, Any]:
     page = worklist.page(room, wanted)
     return {
         "items": list(map(_described, page.entries)),
-        "after": page.after and str(page.after),  # too long for a number in JavaScript
+        "after": page.after,
         "open": page.open_counts,
     }
 
