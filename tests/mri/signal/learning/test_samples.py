@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wetread.core.images import Fractions, Grid, transform_points
+from wetread.core.images import Fractions, Grid
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import Guide
@@ -58,17 +58,17 @@ def test_a_simulated_lesion_is_marked_as_a_reader_would_call_it(sequence, compan
     assert (patch.labels() == label).all()
 
 
-def test_a_mirrored_patch_keeps_its_lesion_and_its_distance_from_the_midline():
-    patch = white_patch(Sequence.FLAIR, companion=False)
-    right = patch.guides.grid.moved(translation(np.array([20, 0, 0])))
-    patch.guides = Fractions(patch.guides.data, right)
-    patch.voxels[3, 1, 1], patch.marks[Mark.INCREASED, 3, 1, 1] = 2, 1
-    patch.mirror()
-    [marked] = np.argwhere(patch.marks[Mark.INCREASED])
-    assert patch.voxels[*marked] == 2
-    assert transform_points(patch.guides.grid.affine, marked) == pytest.approx(
-        [-22.25, -0.75, -0.75]
-    )
+@pytest.mark.parametrize(("donors_x", "column"), [(20, 3), (-20, 0)])
+def test_a_grafted_lesion_keeps_its_distance_from_the_midline(donors_x, column):
+    patch, donor = (white_patch(Sequence.FLAIR, companion=False) for _ in range(2))
+    for each, x in ((patch, 20), (donor, donors_x)):
+        each.guides.data[Guide.TISSUE] = 1
+        placed = each.guides.grid.moved(translation(np.array([x, 0, 0])))
+        each.guides = Fractions(each.guides.data, placed)
+    donor.voxels[3, 1, 1], donor.marks[Mark.INCREASED, 3, 1, 1] = 2, 1
+    patch.graft(donor, Shapes(np.random.default_rng(0), patch.guides))
+    assert np.argwhere(patch.marks[Mark.INCREASED]).tolist() == [[column, 1, 1]]
+    assert patch.voxels[column, 1, 1] == 2
 
 
 def test_a_grafted_lesion_takes_only_where_there_is_brain():

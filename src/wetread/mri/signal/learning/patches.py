@@ -9,7 +9,6 @@ from wetread.core.images import Floats, Fractions, Uint8s
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
-from wetread.mri.geometry import translation
 from wetread.mri.signal.inputs import COMPANIONS
 from wetread.mri.signal.learning.examples import Mark
 from wetread.mri.signal.learning.lessons import LESSONS
@@ -47,23 +46,17 @@ class Patch:
         labels[near] = np.where(bright + dark > _QUARTERS, way, rest)
         return labels
 
-    def mirror(self) -> None:
-        """Exchange left and right."""
-        self.voxels, self.marks = self.voxels[::-1], self.marks[:, ::-1]
-        self.companion = None if self.companion is None else self.companion[::-1]
-        grid = self.guides.grid
-        opposite = grid.moved(translation(np.array([-2 * grid.centre[0], 0, 0])))
-        self.guides = Fractions(self.guides.data[:, ::-1], opposite)
-
     def graft(self, donor: "Patch", shapes: Shapes) -> None:
         """Take over another patient's bright lesions, with the outlines that a reader drew."""
-        drawn = donor.marks[Mark.INCREASED]
+        other_side = donor.guides.grid.centre[0] * self.guides.grid.centre[0] < 0
+        across = slice(None, None, -1 if other_side else 1)
+        drawn = donor.marks[Mark.INCREASED, across]
         share = np.minimum(np.maximum(3 * shapes.blurred(drawn, 1.2), drawn), 1) * shapes.tissue
         if self.companion is not None and donor.companion is not None:
-            self.companion = self.companion + share * (donor.companion - self.companion)
+            self.companion = self.companion + share * (donor.companion[across] - self.companion)
         else:
             self.companion = None
-        self.voxels = self.voxels + share * (donor.voxels - self.voxels)
+        self.voxels = self.voxels + share * (donor.voxels[across] - self.voxels)
         self.marks[Mark.INCREASED] = np.maximum(self.marks[Mark.INCREASED], drawn * shapes.tissue)
 
     def add_lesion(self, lesion: SimulatedLesion) -> None:

@@ -11,7 +11,7 @@ from wetread.core.sequences import Sequence
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
 from wetread.mri.geometry import translation
 from wetread.mri.networks.plan import Architecture
-from wetread.mri.signal.inputs import eighths, network_inputs
+from wetread.mri.signal.inputs import eighths, mirrored, network_inputs
 from wetread.mri.signal.learning.examples import Example, Mark
 from wetread.mri.signal.learning.lessons import LESSONS
 from wetread.mri.signal.learning.patches import Patch
@@ -24,7 +24,8 @@ from wetread.mri.simulate.variants import iron, with_variants, youth
 _ALL_KINDS = {**KINDS, **HEMISPHERIC_KINDS}
 _GRAFT = "graft"
 """A kind of lesion that is not simulated, but moved here from another patient's scan."""
-_PONS = (0, -22, -28)
+_PLACES = {"brainstem_infarct": (0, -22, -28)}
+"""The kinds that occur in one place only, and its middle in the standard pose."""
 _ALSO_ELSEWHERE = ("bleed", "mass", "lacune")
 _BRIGHT_MARROW = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2)
 _DARK_FLUID = (Sequence.FLAIR, Sequence.DWI)
@@ -55,21 +56,20 @@ class LesionSamples:
             power = float(np.exp(rng.uniform(-0.35, steepest)))
             self._vary(rng, patch, example, kind, power)
             levels = example.levels.raised(power)
-        if rng.random() < 0.5:
-            patch.mirror()
         guides = patch.guides
         if self.architecture.detail == 2:
             guides = Fractions(eighths(guides.data).mean(axis=0), guides.grid.binned(2))
         channels = self.architecture.channels
         inputs = network_inputs(patch.voxels, patch.companion, guides, levels, channels)
-        return inputs, patch.labels()
+        labels = patch.labels()
+        return (mirrored(inputs), labels[::-1]) if rng.random() < 0.5 else (inputs, labels)
 
     def _cut_for(
         self, rng: Generator, example: Example, kind: str | None, on_lesion: bool
     ) -> Patch:
         """A patch where the kind of lesion belongs. A graft is put in at once."""
-        if kind == "brainstem_infarct":
-            return self._cut(rng, example, rng.normal(_PONS, 9))
+        if kind in _PLACES:
+            return self._cut(rng, example, rng.normal(_PLACES[kind], 9))
         if kind != _GRAFT:
             at_nuclei = kind in KINDS and (kind not in _ALSO_ELSEWHERE or rng.random() < 0.5)
             return self._cut(rng, example, self._centre(rng, example, at_nuclei, on_lesion))
@@ -77,8 +77,6 @@ class LesionSamples:
         centre = self._centre(rng, donor, at_nuclei=False, on_lesion=True)
         patch = self._cut(rng, example, centre * (rng.choice([-1, 1]), 1, 1))
         lesions = self._cut(rng, donor, centre + rng.normal(0, 2, 3))
-        if lesions.guides.grid.centre[0] * patch.guides.grid.centre[0] < 0:
-            lesions.mirror()
         patch.graft(lesions, self._shapes(rng, patch))
         return patch
 
