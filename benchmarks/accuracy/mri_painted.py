@@ -18,7 +18,7 @@ from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal
 from wetread.core.study import Study
 from wetread.mri.anatomy.alignment import align_study
-from wetread.mri.anatomy.classes import Structure
+from wetread.mri.anatomy.classes import NUCLEUS_CHANNELS, Structure
 from wetread.mri.anatomy.labels import label_regions
 from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.geometry import resample, translation
@@ -37,7 +37,15 @@ SCANS = {
     Sequence.GRE: ("glioma_ucsf",),
 }
 BALL_GAINS = {Sequence.FLAIR: 1.5, Sequence.T1C: 1.6, Sequence.DWI: 1.8, Sequence.GRE: 0.3}
-DIAMETERS, BALLS_OF_EACH, APART_MM = (3, 4, 5, 7), 5, 16
+BALLS_OF_EACH, APART_MM = 5, 16
+STRUCTURES = {
+    "cortex": (Structure.CORTEX,),
+    "nuclei": NUCLEUS_CHANNELS,
+    "brainstem": (Structure.BRAINSTEM,),
+    "cerebellum": (Structure.CEREBELLUM,),
+}
+IN_WHITE_MATTER = {"white matter": (3, 4, 5, 7) * BALLS_OF_EACH}
+ELSEWHERE = dict.fromkeys(STRUCTURES, (7,) * BALLS_OF_EACH)
 CHANGE, FOUND_SHARE = 0.35, 0.2
 WITH_SKULL = ("ms_raw_01", "ms_raw_03", "ms_isbi_02", "ms_tabriz_5074")
 SUBDURAL_MM, SUBDURAL_LEVEL = (3, 5, 8), 1.8
@@ -59,17 +67,23 @@ def outlines(aligned, sequence, networks):
     return detect_signal(aligned, networks).labels(sequence, aligned.images[sequence].grid).data
 
 
-def places_in_white_matter(aligned, sequence, networks, count):
-    """Well apart, and clear of what is outlined in the scan as it is."""
+def clear_places(aligned, sequence, networks, wanted):
+    """For each name and diameter, a place in that structure, apart from the others and clear of
+    what is outlined in the scan as it is. A structure may hold fewer than are wanted."""
     brain, scan = aligned.anatomy.brain, aligned.images[sequence]
     as_it_is = outlines(changed(aligned, sequence, np.zeros_like(scan.data), 1), sequence, networks)
     ill = resample(Image((as_it_is > 0).astype(np.float32), scan.grid), brain.grid).data > 0
-    clear = (brain.data[Structure.WHITE_MATTER] > 0.85) & ~ndimage.binary_dilation(ill, None, 3)
+    clear = ~ndimage.binary_dilation(ill, None, 3)
     rng, places = np.random.default_rng(0), []
-    for place in rng.permutation(transform_points(brain.grid.affine, np.argwhere(clear))):
-        if len(places) < count and all(np.linalg.norm(place - p) > APART_MM for p in places):
-            places.append(place + rng.uniform(-1, 1, 3))
-    return places
+    for name, diameters in wanted.items():
+        inside = brain.of(*STRUCTURES.get(name, [Structure.WHITE_MATTER])).data > 0.85
+        left = list(diameters)
+        for place in rng.permutation(
+            transform_points(brain.grid.affine, np.argwhere(inside & clear))
+        ):
+            if left and all(np.linalg.norm(place - p) > APART_MM for p in places):
+                places.append(place + rng.uniform(-1, 1, 3))
+                yield name, left.pop(0), places[-1]
 
 
 def ball(grid, centre, diameter):
@@ -82,16 +96,19 @@ def ball(grid, centre, diameter):
     return window, resample(drawn, grid.cropped(window)).data
 
 
-def balls_found(aligned, sequence, networks):
-    grid, diameters = aligned.images[sequence].grid, DIAMETERS * BALLS_OF_EACH
-    places = places_in_white_matter(aligned, sequence, networks, len(diameters))
-    balls = [ball(grid, *each) for each in zip(places, diameters, strict=False)]
+def balls_found(aligned, sequence, networks, wanted):
+    grid = aligned.images[sequence].grid
+    balls = [
+        (f"{sequence} balls of {diameter} mm in the {name}", *ball(grid, place, diameter))
+        for name, diameter, place in clear_places(aligned, sequence, networks, wanted)
+    ]
     share = np.zeros(grid.shape, np.float32)
-    for window, inside in balls:
+    for _, window, inside in balls:
         share[window] += inside
     found = outlines(changed(aligned, sequence, share, BALL_GAINS[sequence]), sequence, networks)
-    for diameter, (window, inside) in zip(diameters, balls, strict=False):
-        yield f"{sequence} balls of {diameter} mm", found[window][inside > inside.max() / 2].any()
+    for what, window, inside in balls:
+        if inside.any():  # or it lies outside the scan
+            yield what, found[window][inside > inside.max() / 2].any()
 
 
 def nuclei_found(aligned, sequence, networks):
@@ -137,8 +154,8 @@ def report(aligned_study, networks):
     trials = [subdurals_found(aligned_study(name), networks) for name in WITH_SKULL]
     for sequence, names in SCANS.items():
         trials += [nuclei_found(aligned_study(name), sequence, networks) for name in names]
-        if sequence in BALL_GAINS:
-            trials += [balls_found(aligned_study(name), sequence, networks) for name in names]
+        for wanted in (IN_WHITE_MATTER, ELSEWHERE) if sequence in BALL_GAINS else ():
+            trials += [balls_found(aligned_study(n), sequence, networks, wanted) for n in names]
     for what, found in chain(*trials):
         hits[what].append(found)
     for what, found in hits.items():
