@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -5,6 +6,8 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2 as httpx
@@ -19,6 +22,7 @@ from wetread.room.web.access import Access
 from wetread.room.web.app import create_app
 
 BLEED, NORMAL = "Acute subdural hematoma.", "Normal head CT."
+FULL_SPEED = Path(__file__).parents[2] / "support" / "full_speed"
 SCORES = {"all": {"present": 1, "missed": 0, "false": 0, "f1": 1}}
 
 
@@ -88,19 +92,22 @@ def stand_in_model(client):
     client.json("PUT", "/api/worklist/3/acknowledgement", reader="AB")
 
 
-@pytest.fixture(scope="session")
-def diagnosed_folder(tmp_path_factory, demo_inputs):
-    """A room whose case 1 is three sequences of the simulated study, uploaded and diagnosed."""
-    client = Client(tmp_path_factory.mktemp("diagnosed"))
+def diagnose_in_a_room(study, folder):
+    client = Client(folder)
     new = {"name": "Zyxwvut", "features": {"age": "67", "sex": "F", "acuity": "subacute"}}
     assert client.json("POST", "/api/cases", new) == {"id": 1}
     for name in ("flair.nii.gz", "dwi.nii.gz", "adc.nii.gz"):
-        client.put(f"/api/cases/1/files/{name}", content=(demo_inputs[0] / name).read_bytes())
+        client.put(f"/api/cases/1/files/{name}", content=(study / name).read_bytes())
     assert client.json("POST", "/api/cases/1/diagnosis")["state"] == "queued"
     client.work()
     assert client.json("GET", "/api/cases/1")["message"] == "Diagnosed."
     client.room.database.close()
-    return client.room.folder
+
+
+@pytest.fixture(scope="session")
+def diagnosed_folder(made_once, demo_inputs):
+    """A room whose case 1 is three sequences of the simulated study, uploaded and diagnosed."""
+    return made_once("diagnosed", partial(diagnose_in_a_room, demo_inputs[0]))
 
 
 @pytest.fixture
@@ -134,6 +141,7 @@ def serve(tmp_path):
 
     def start(*options, **process_options):
         command = [sys.executable, "-m", "wetread", "serve", "--port", "0", *options]
+        paths = [str(FULL_SPEED), *filter(None, [os.environ.get("PYTHONPATH")])]
         log = stack.enter_context((tmp_path / "log").open("a"))
         process = stack.enter_context(
             subprocess.Popen(
@@ -141,6 +149,7 @@ def serve(tmp_path):
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
                 **process_options,
             )
         )

@@ -38,6 +38,15 @@ def test_a_job_whose_worker_dies_is_tried_twice(queued, worker_that, wait_for, t
     assert queued.json("GET", "/api/cases/1")["reason"] == "could not be diagnosed"
 
 
+def test_a_worker_yields_to_the_server(queued, worker_that, wait_for, tmp_path):
+    worker_that(lambda *_: (tmp_path / str(os.nice(0))).with_suffix(".nice").touch())
+    lane = Lane(queued.room, "studies")
+    lane.wake()
+    [noted] = wait_for(lambda: list(tmp_path.glob("*.nice")))
+    lane.stop()
+    assert int(noted.stem) > min(os.nice(0), 18)
+
+
 def test_deleting_a_case_stops_its_worker_and_clears_what_it_unpacked(
     queued, worker_that, wait_for
 ):

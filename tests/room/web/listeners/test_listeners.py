@@ -160,9 +160,7 @@ def test_a_pushed_study_is_diagnosed_even_if_the_server_is_killed_meanwhile(
     assert storescu(server.ports["DICOM"], *flair_files) == 0
     server.http.patch("/api/cases/1/features", json={"acuity": "acute"})
     wait_for(lambda: server.http.get("/api/cases/1").json()["state"] == "running")
-    parent = psutil.Process(server.process.pid)
-    children = parent.children()
-    assert max(child.nice() for child in children) > min(parent.nice(), 18)
+    children = psutil.Process(server.process.pid).children()
     server.process.kill()
     wait_for(
         lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
