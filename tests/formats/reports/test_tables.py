@@ -202,3 +202,14 @@ def test_rows_that_share_a_plain_id_are_joined_where_they_read_as_lines(tmp_path
     reports, _ = read(saved(tmp_path, ["id", "text"], *lines, (6, "Normal."), (6, "Old infarct.")))
     joined = "\n".join(line for _, line in lines)
     assert [report.text for report in reports] == [joined, "Normal.", "Old infarct."]
+
+
+@pytest.mark.parametrize("names", [("id", "text"), ("text", "id"), ("text",)])
+def test_a_broken_line_of_json_keeps_a_row_and_spoils_no_other(tmp_path, names):
+    rows = [{"id": f"A{n}", "text": "Normal head CT."} for n in range(3)]
+    lines = [json.dumps({name: row[name] for name in names}) for row in rows]
+    lines[1] = lines[1].replace("}", ",}")
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    reports, warnings = read(tmp_path / "a.jsonl")
+    assert [report.status for report in reports] == ["ok", "row 2 is not a JSON object", "ok"]
+    assert warnings == []

@@ -48,6 +48,8 @@ class _Layout:
     def goes_on(self, lines: list[Row], row: Row) -> bool:
         """Whether this row is really one more line of the text above."""
         above = lines[0]
+        if any(each.missing == len(each.cells) for each in (above, row)):
+            return False  # a broken line of JSON gives no cells, and is a report of its own
         if self._id_is_after_text and lines[-1].missing > 0 and not lines[-1][self.id]:
             return True
         if not self._key and (above.fault or above.line.count('"') % 2):
