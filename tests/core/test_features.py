@@ -32,6 +32,7 @@ from wetread.core.features import FEATURES, STATES, Features, parse_value
         ("age", "018M", 1.5),
         ("age", "18 months", 1.5),
         ("age", "90+", 90),
+        ("age", "\uff16\uff17", 67),
         ("age", 0, 0),
         ("age", "-", None),
     ],

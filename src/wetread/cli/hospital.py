@@ -146,6 +146,7 @@ def batch(
 ) -> None:
     """Diagnose every study of a cohort. Run it again to resume."""
     summary = run(wetread.batch, locals())
+    warn(*summary.warnings)
     for name, cause in summary.failures.items():
         warn(f"{name}: {cause}", kind="failed")
     failed = len(summary.failures)

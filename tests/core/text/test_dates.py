@@ -10,7 +10,7 @@ from wetread.core.text.dates import age_between, exam_date, is_day_first, parse_
     [
         *("20240301143000", "202403010930-0500", "20240301 1430", "2024-03-01T20:00:00+05:30"),
         *("3/1/24 2:30 PM", "Fri, March 1st, 2024 14:30", "01-MAR-24 14.30.00"),
-        *("01MAR2024:14:30:00", "2024-Mar-01 14:30", "45352.6041667"),
+        *("01MAR2024:14:30:00", "2024-Mar-01 14:30", "45352.6041667", "3/1/24 2:30 p.m."),
     ],
 )
 def test_one_time_in_many_spellings(text):

@@ -288,6 +288,23 @@ def test_folders_that_name_their_patient_get_other_ids(tmp_path):
     assert "TEST0001" in [member.id for member in read_cohort(folder, tmp_path / "out", True)]
 
 
+def test_what_may_be_a_study_is_not_left_out_in_silence(tmp_path, monkeypatch):
+    (tmp_path / "in/a").mkdir(parents=True)
+    for name in ("b.7z", "c.tar.gz", "d_t1.nii", "notes.txt"):
+        (tmp_path / "in" / name).touch()
+    monkeypatch.setattr(module, "run_tasks", lambda *_: nullcontext([]))
+    [warning] = wetread.batch(tmp_path / "in", tmp_path / "out").warnings
+    assert "left out: 3." in warning
+
+
+def test_there_are_no_more_workers_than_a_containers_memory_allows(tmp_path, monkeypatch):
+    (tmp_path / "limit").write_text(f"{3 << 30}\n")
+    monkeypatch.setattr("wetread.core.host.memory._CONTAINER_LIMITS", [tmp_path / "limit"])
+    monkeypatch.setattr("wetread.workflows.workers.tasks.allowed_cores", lambda: 8)
+    with run_tasks(lambda _: os.getpid(), range(3), None, None) as finished:
+        assert len({worker for _, worker in finished}) == 1
+
+
 def export_named_by_accession(cohort, study="test"):
     image = Image(np.ones((2, 2, 2), np.float32), Grid.centred((2, 2, 2), 1))
     write_series(image, Sequence.T1, cohort / "0012345", study)

@@ -57,7 +57,7 @@ def test_fhir_as_another_library_reads_it(labels, tmp_path):
     lines = [Observation.model_validate_json(line) for line in (tmp_path / "out.ndjson").open()]
     for found in ([entry.resource for entry in bundle.entry], lines):
         by_key = {(one.focus[0].identifier.value, one.code.coding[0].code): one for one in found}
-        assert len(by_key) == len(found) == 2 * 13 + 1
+        assert len(by_key) == len(found) == 2 * (len(FINDINGS) + 1) + 1
         assert by_key[ODD_ID, "hemorrhage"].valueCodeableConcept.coding[0].code == "present"
         assert float(by_key[ODD_ID, "hemorrhage"].component[0].valueQuantity.value) == 0.97
         assert by_key[ODD_ID, "priority"].interpretation[0].coding[0].code == "AA"

@@ -1,7 +1,5 @@
 """Running out of memory, which each library reports in a way of its own."""
 
-import math
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,11 +15,11 @@ _EXHAUSTED = re.compile(
 )
 
 
-def _installed() -> float:
-    """The bytes that this computer, or the container, has in all; infinite where unknown."""
-    sizes = [math.inf]
-    with suppress(AttributeError, ValueError, OSError):  # Windows has no sysconf
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+def installed_memory() -> int:
+    """The bytes that this computer, or the container, has in all."""
+    import psutil
+
+    sizes: list[int] = [psutil.virtual_memory().total]
     for limit in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):  # "max" where there is none
             sizes.append(int(Path(limit).read_bytes()))
@@ -30,7 +28,7 @@ def _installed() -> float:
 
 def check_memory(needed: float) -> None:
     """Raise MemoryError for work that cannot fit. Linux would end the process with no word."""
-    if needed > _installed():
+    if needed > installed_memory():
         raise MemoryError
 
 

@@ -1,6 +1,7 @@
 """Ages, as people type them and as headers hold them."""
 
 import re
+from unicodedata import normalize
 
 from wetread.core.errors import InputError
 
@@ -16,7 +17,7 @@ _PER_YEAR = {"y": 1.0, "m": 12.0, "w": 52.18, "d": 365.25}
 
 def parse_age(typed: object) -> float:
     """In years. The message never repeats the text."""
-    if match := _AGE.fullmatch(str(typed).strip().casefold()):
+    if match := _AGE.fullmatch(normalize("NFKC", str(typed)).strip().casefold()):
         unit = next((unit for unit in _PER_YEAR if match[unit]), "y")
         years = float(match["number"].replace(",", ".")) / _PER_YEAR[unit]
         if years <= OLDEST:

@@ -77,7 +77,7 @@ def _local_time(text: str, day_first: bool) -> tuple[datetime | None, timedelta]
         year, month, day, hour, minute, second, *_ = [*numbers, 0, 0, 0]
         if year < 100:
             year, month, day = (day, month, year) if day_first or named else (day, year, month)
-        if half := re.search("([ap])m", text):
+        if half := re.search(r"([ap])\.?m", text):
             hour = hour % 12 + (12 if half[1] == "p" else 0)
         if year < 100:
             year += 2000 if year < 69 else 1900

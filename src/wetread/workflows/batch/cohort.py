@@ -20,6 +20,7 @@ from wetread.studies.folder import NOT_SCANS
 from wetread.workflows.batch.state import LOCK
 
 SUMMARY, PAGE = "summary.csv", "index.html"
+_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".iso")
 _UNSAFE_ID = re.compile(r'^[. ]|[. ]$|[\x00-\x1f/\\:*?"<>|]|^$|^.{121}', re.DOTALL)
 _PATH = re.compile(r"\w\w[/\\]\w\w|\w\.[a-z]\w+$", re.IGNORECASE)
 
@@ -81,6 +82,14 @@ def _from_folder(folder: Path, output: Path, keep_names: bool) -> list[Member]:
         elif path.name.startswith("sub-") or not is_bids:
             members.append(member(path, path.name))
     return members
+
+
+def passed_over(cohort: Path) -> list[str]:
+    """A warning, if files in the cohort's folder may be studies, but are none that it takes."""
+    files = [Path(entry.path) for entry in entries(cohort)] if cohort.is_dir() else []
+    count = sum(is_nifti(file) or file.suffix.lower() in _ARCHIVES for file in files)
+    warning = f"Loose scans and archives that were left out: {count}. Give each a folder or a zip."
+    return [warning] if count else []
 
 
 def _from_table(file: Path) -> list[Member]:

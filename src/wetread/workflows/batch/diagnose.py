@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from wetread.studies import bids
 from wetread.studies import names as series_names
 from wetread.studies.folder import list_files, side_files
 from wetread.workflows.batch import state
-from wetread.workflows.batch.cohort import PAGE, SUMMARY, Member, read_cohort
+from wetread.workflows.batch.cohort import PAGE, SUMMARY, Member, passed_over, read_cohort
 from wetread.workflows.batch.summary import UNFINISHED, BatchSummary, summarise
 from wetread.workflows.fingerprints import contents, fingerprint, software
 from wetread.workflows.mri.result import RESULT_FILES
@@ -151,8 +151,8 @@ def batch(
     Returns
     -------
     BatchSummary
-        The number of `studies`, how many were `reused`, the cause of `failures` by id, and the
-        paths of `table` and `page`.
+        The number of `studies`, how many were `reused`, the cause of `failures` by id, the
+        paths of `table` and `page`, and `warnings`.
 
     Raises
     ------
@@ -225,4 +225,4 @@ def batch(
         finally:
             for member in members:  # what workers that were stopped had half written
                 sweep(output / member.id)
-        return write_summary()
+        return replace(write_summary(), warnings=passed_over(Path(cohort)))

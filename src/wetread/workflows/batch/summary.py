@@ -1,7 +1,7 @@
 """summary.csv and the cohort's page, from the results of a batch."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class BatchSummary:
     """The cause, by id."""
     table: Path
     page: Path
+    warnings: Sequence[str] = ()
 
 
 def _lesions(result: _Row) -> _Row:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from wetread.core.errors import InputError
 from wetread.core.host.cores import THREAD_VARIABLES, allowed_cores
+from wetread.core.host.memory import installed_memory
 from wetread.workflows.workers.cluster import on_cluster
 from wetread.workflows.workers.failures import DIED, Failure, Result, Task, unexpected
 
@@ -99,15 +100,13 @@ def run_tasks(
 
     By default there is a worker for each core, as far as the memory goes.
     """
-    import psutil
-
     if scheduler and workers:
         raise InputError("Give --workers for this machine or --scheduler for a cluster, not both.")
     if workers is not None and workers < 1:
         raise InputError("--workers must be 1 or more.")
     if scheduler:
         return closing(on_cluster(work, iter(tasks), scheduler))
-    fitting = max(1, psutil.virtual_memory().total // _MEMORY_PER_WORKER)
+    fitting = max(1, installed_memory() // _MEMORY_PER_WORKER)
     return closing(_locally(work, iter(tasks), workers or min(allowed_cores(), fitting)))
 
 
