@@ -16,6 +16,7 @@ from wetread.core.images import LabelMap
 from wetread.core.sequences import Sequence
 from wetread.formats.nifti import open_nifti, write_volume
 from wetread.formats.tables.writing import write_table
+from wetread.mri.geometry import resample
 from wetread.mri.simulate.heads import STRUCTURE_OF
 
 pytestmark = pytest.mark.skipif(not HAS_STRACE, reason="needs strace")
@@ -30,8 +31,8 @@ batch cohort -o results --workers 2
 thresholds -o thresholds.toml
 evaluate features results cases.csv
 train thresholds results cases.csv -o thresholds.toml
-evaluate masks anatomy/regions.nii.gz result/flair/regions.nii.gz
-train lesions cohort --healthy cohort -o model --steps 1
+evaluate masks anatomy/regions.nii.gz result/t1/regions.nii.gz
+train lesions cohort --healthy cohort -o model --sequence t1 --steps 1 --batch 1
 train anatomy map.nii -o model --steps 1
 table -o table.xlsx
 differential --flair increased -o case.html
@@ -69,13 +70,13 @@ def test_every_command_is_traced(command_names):
 
 
 def test_the_jobs_open_no_connection(demo_inputs, template_head, tmp_path):
-    [flair] = open_nifti(demo_inputs[0] / "flair.nii.gz").images()
-    write_series(flair, Sequence.FLAIR, tmp_path / "cohort" / "one")
+    [t1] = open_nifti(demo_inputs[0] / "t1.nii.gz").images()  # the quickest to search
+    write_series(resample(t1, t1.grid.binned((2, 2, 4))), Sequence.T1, tmp_path / "cohort" / "one")
     ids, materials = np.array([0, 24, 4, 2, 3, 8, 16, 26, *Region], "u1"), template_head.materials
     write_volume(LabelMap(ids[STRUCTURE_OF[materials.data]], materials.grid), tmp_path / "map.nii")
     write_table(
         tmp_path / "cases.csv",
-        ["id", "flair", "diagnosis", "hemorrhage"],
+        ["id", "t1", "diagnosis", "hemorrhage"],
         [["one", "increased", "wernicke", 0.9]],
     )
     reports = [[f"{'No' if n % 2 else 'Acute'} bleed, image {n}.", 1 - n % 2] for n in range(30)]
