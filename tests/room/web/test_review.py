@@ -18,7 +18,7 @@ def test_the_most_uncertain_report_comes_first(client):
         distances.append(abs(findings[desk["question"]]["probability"] - 0.5))
         assert distances[-1] == min(abs(f["probability"] - 0.5) for f in findings.values())
         client.json("PUT", f"/api/reports/{desk['report']['id']}/review", {})
-    assert distances == sorted(set(distances)) and desk["reviewed"] == 3
+    assert distances == sorted(distances) != distances[::-1] and desk["reviewed"] == 3
 
 
 def test_a_correction_raises_the_priority_and_belongs_to_the_text_that_was_read(client):

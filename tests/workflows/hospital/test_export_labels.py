@@ -81,3 +81,17 @@ def test_a_finding_of_your_own_is_exported_too(labels, tmp_path):
     labels.write_text("\n".join(json.dumps(json.loads(line) | own) for line in labels.open()))
     export_labels(labels, tmp_path / "out.hl7")
     assert "|abscess^Abscess^99WETREAD||present^" in (tmp_path / "out.hl7").read_text("utf-8")
+
+
+def test_a_table_from_before_a_finding_was_added_is_exported_without_it(labels, tmp_path):
+    def drop(column):
+        rows = [json.loads(line) for line in labels.read_text().splitlines()]
+        labels.write_text("\n".join(json.dumps({k: r[k] for k in r if k != column}) for r in rows))
+
+    drop("tumor")
+    with pytest.raises(InputError, match="no column named 'tumor'"):
+        export_labels(labels, tmp_path / "out.hl7")
+    drop("tumor_probability")
+    assert export_labels(labels, tmp_path / "out.hl7") == 3
+    sent = (tmp_path / "out.hl7").read_text("utf-8")
+    assert "|hemorrhage^" in sent and "tumor" not in sent

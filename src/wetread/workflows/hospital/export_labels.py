@@ -79,15 +79,17 @@ def export_labels(labels: str | Path, output: str | Path, *, overwrite: bool = F
     if str(output) == "-":
         raise InputError(f"Name a {', '.join(SUFFIXES)} file as the output.")
     check_output(output, [labels], SUFFIXES, overwrite=overwrite)
-    needed = ["id", "priority", *FINDINGS, *(f"{key}_probability" for key in FINDINGS)]
-    table = stream_table(labels, needed)
+    table = stream_table(labels, ["id", "priority", *FINDINGS])
+    # An earlier release knew fewer findings, and `train labeler --finding` adds others.
+    known = [key for key in FINDINGS if table.column(key, f"{key}_probability")] or [FINDINGS[0]]
+    needed = ["id", "priority", *known, *(f"{key}_probability" for key in known)]
     remedy = "Give the table that `wetread label` wrote."
     columns: dict[str, str | None] = {name: table.require(name, remedy=remedy) for name in needed}
     others = [column for column in table.columns if column not in columns.values()]
-    own = [key for key in others if f"{key}_probability" in others]  # from `train --finding`
+    own = [key for key in others if f"{key}_probability" in others]
     optional = ["status", "priority_reason", *own, *(f"{key}_probability" for key in own)]
     columns |= {name: table.column(name) for name in optional}
-    keys, accession = [*FINDINGS, *own], table.column("accession", "accession number")
+    keys, accession = [*known, *own], table.column("accession", "accession number")
     count = 0
 
     def current() -> Iterator[tuple[Report, Labels]]:
