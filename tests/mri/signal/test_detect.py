@@ -1,5 +1,7 @@
 """Every detector fires on plain changes that the project's simulator did not shape."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +13,7 @@ from wetread.core.images import Fractions
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Signal
 from wetread.mri.analysis import analyse
-from wetread.mri.anatomy.alignment import align_study
+from wetread.mri.anatomy.alignment import AlignedStudy, align_study
 from wetread.mri.anatomy.classes import Structure
 from wetread.mri.anatomy.guides import Guide
 from wetread.mri.anatomy.model import AnatomyModel
@@ -45,6 +47,19 @@ def test_a_healthy_head_shows_nothing(scanner):
     found, analysis = flagged(scanner.scan(None))
     assert found == {}
     assert not analysis.lesions.notable
+
+
+def test_a_search_leaves_no_scan_to_the_garbage_collector(template_anatomy):
+    """It runs too seldom for arrays of this size, so a loop over studies would fill the memory."""
+    study = AlignedStudy(Sequence.T1, template_anatomy, {}, {}, {})
+    remembered = weakref.ref(study)
+    gc.disable()
+    try:
+        detect_signal(study, {})
+        del study
+        assert remembered() is None
+    finally:
+        gc.enable()
 
 
 def test_each_detector_fires_in_its_own_nucleus(scanner):
