@@ -20,6 +20,8 @@ PINEAL, ELSEWHERE = (0, -32, 0), (30, 0, 20)
         ("flair", FLUID, ELSEWHERE, 0.7, None, True),
         ("flair", BRAIN | {Guide.CORTEX: 0.8}, ELSEWHERE, 0.7, None, False),
         ("flair", BRAIN | {Guide.CORTEX: 0.8}, ELSEWHERE, 0.999, None, True),
+        ("flair", FLUID, (0, -20, -50), 1, None, False),
+        ("flair", FLUID, (0, -10, -22), 1, None, True),
         ("dwi", BRAIN, ELSEWHERE, 1, 1.5, False),
         ("dwi", BRAIN, ELSEWHERE, 1, 1.0, True),
         ("gre", FLUID, PINEAL, 1, None, False),
@@ -44,5 +46,16 @@ def test_cortex_that_is_no_brighter_than_the_rest_needs_a_very_high_score(level,
     guides, shares = np.ones((len(Guide), *grid.shape)), np.zeros((3, *grid.shape))
     flat = np.full(grid.shape, 1.2)
     flat[:3, :3, :3], shares[1, :3, :3, :3] = level, 0.97
+    drop_mimics(Sequence.FLAIR, shares, flat, None, Fractions(guides, grid))
+    assert shares.any() == kept
+
+
+@pytest.mark.parametrize(("around", "kept"), [(1.3, False), (1.0, True)])
+def test_a_piece_of_the_hindbrain_must_be_brighter_than_the_tissue_around_it(around, kept):
+    grid = Grid.centred((12, 12, 12), 2.0, translation(np.array([0, -25, -35])))
+    guides, shares = np.zeros((len(Guide), *grid.shape)), np.zeros((3, *grid.shape))
+    guides[list(BRAIN)] = 1
+    flat = np.full(grid.shape, around)
+    flat[4:8, 4:8, 4:8], shares[1, 4:8, 4:8, 4:8] = 1.35, 0.97
     drop_mimics(Sequence.FLAIR, shares, flat, None, Fractions(guides, grid))
     assert shares.any() == kept

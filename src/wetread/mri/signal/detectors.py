@@ -13,6 +13,7 @@ from wetread.mri.anatomy.intensity import robust_spread
 from wetread.mri.networks.runtime import Network
 from wetread.mri.signal.inputs import Levels, mirrored, network_inputs, within_skull
 from wetread.mri.signal.mimics import drop_mimics
+from wetread.mri.signal.spots import confirm_spots
 
 LEARNED = (Sequence.T1, Sequence.T1C, Sequence.FLAIR, Sequence.T2, Sequence.GRE, Sequence.DWI)
 # Small lesions in these decide most alerts, and averaging with the mirror image steadies them.
@@ -73,6 +74,7 @@ def by_network(
     else:
         shares = network(inputs)
     shares *= _finer(within_skull(guides.data), layout.detail) & (flat != 0)
+    confirm_spots(Sequence(network.plan.task), shares[Direction.INCREASED], flat, guides)
     drop_mimics(Sequence(network.plan.task), shares, flat, companion, guides)
     if network.plan.task == Sequence.DWI and companion is not None:
         pairs = [_finer(guides.data[guide] > 0.5, layout.detail) for guide in NUCLEUS_GUIDES]

@@ -1,84 +1,78 @@
 """What a network can take for a lesion, though it is normal."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
-from wetread.core.images import Floats, Fractions, transform_points
+from wetread.core.images import Floats, Fractions
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import Guide
+from wetread.mri.signal.candidates import Candidate, candidates
 
 _SURE_IN_CORTEX, _SURE_IN_DIM_CORTEX = 0.95, 0.998
-_BRIGHTER_THAN_CORTEX = 1.1
-_SMALL_MM3 = 2000
+_BRIGHTER_THAN_CORTEX, _BRIGHTER_THAN_HINDBRAIN = 1.1, 1.12
+_SMALL_ML, _MODEST_ML = 2.0, 5.0
 _RAISED_ADC = 1.15  # of typical tissue's
 
 
-Voxels = tuple[NDArray[np.intp], ...]
+def _is_marrow(piece: Candidate) -> bool:
+    """Subdural blood lies just where marrow does, but even a thin layer of it is not small."""
+    at_skull = piece.shares[Guide.INTRACRANIAL] < 0.85 and piece.shares[Guide.TISSUE] < 0.5
+    return bool(at_skull and piece.volume_ml < _SMALL_ML)
 
 
-def _pieces(scores: Floats) -> Iterator[Voxels]:
-    """The indices of each piece that may be a lesion."""
-    pieces, _ = ndimage.label(scores > 0.35)
-    for number, window in enumerate(ndimage.find_objects(pieces), 1):
-        inside = np.nonzero(pieces[window] == number)
-        yield tuple(index + part.start for index, part in zip(inside, window, strict=True))
+def _is_flowing_fluid(piece: Candidate) -> bool:
+    """FLAIR fails to darken the fluid that pulses in front of the medulla and lower pons."""
+    x, y, z = piece.centre
+    in_cistern = abs(x) < 12 and y > -45 and z < -40 and piece.shares[Guide.TISSUE] < 0.4
+    return bool(in_cistern and piece.volume_ml < _MODEST_ML)
 
 
-def _guided_pieces(scores: Floats, guides: Fractions) -> Iterator[tuple[Voxels, Floats, bool]]:
-    """Each piece, the mean of each guide in it, and whether it is small.
-
-    The guides may be coarser than the scores.
-    """
-    detail = len(scores) // guides.grid.shape[0]
-    for piece in _pieces(scores):
-        x, y, z = (index // detail for index in piece)
-        small = x.size * guides.grid.voxel_volume / detail**3 < _SMALL_MM3
-        yield piece, guides.data[:, x, y, z].mean(axis=1), small
+def _is_pineal(piece: Candidate) -> bool:
+    """The pineal gland and the vein of Galen are both dark on GRE in health."""
+    x, y, z = piece.centre
+    behind_third_ventricle = abs(x) < 5 and -48 < y < -22 and -12 < z < 12
+    in_fluid = piece.shares[Guide.TISSUE] < 0.5
+    return bool(behind_third_ventricle and in_fluid and piece.volume_ml < _SMALL_ML)
 
 
-def _drop_shine_through(bright: Floats, adc: Floats) -> None:
-    """Clear each bright piece of DWI in which even the lowest quarter of the ADC is raised."""
-    for piece in _pieces(bright):
-        if np.percentile(adc[piece], 25) > _RAISED_ADC:
-            bright[piece] = 0
+def _trim_to_contrast(piece: Candidate, bright: Floats, flat: Floats) -> None:
+    """Keep only the part of a piece that is brighter than most of the tissue around it."""
+    around = piece.around(1.5, 5)
+    healthy = (piece.guides_at(around)[Guide.TISSUE] > 0.8) & (bright[around] < 0.3)
+    if healthy.any() and (level := np.percentile(flat[around][healthy], 75)):
+        excess = flat[piece.voxels] / level - _BRIGHTER_THAN_HINDBRAIN
+        bright[piece.voxels] *= np.clip(0.5 + 8 * excess, 0, 1)
 
 
-def _drop_marrow_and_cortex(bright: Floats, flat: Floats, guides: Fractions) -> None:
-    """Clear the pieces that are bright in health: marrow, and cortex unless it is plainly ill."""
+def _drop_from_flair_or_t2(bright: Floats, flat: Floats, guides: Fractions) -> None:
+    """Marrow, flowing fluid, cortex unless it is plainly ill, and the hindbrain's own glow."""
     detail = len(flat) // guides.grid.shape[0]
     cortex = flat[::detail, ::detail, ::detail][guides.data[Guide.CORTEX] > 0.5]
     usual = np.percentile(cortex, 90) if cortex.size else 0
-    for piece, shares, small in _guided_pieces(bright, guides):
-        # Subdural blood lies just where marrow does, but even a thin layer of it is not small.
-        if small and shares[Guide.INTRACRANIAL] < 0.85 and shares[Guide.TISSUE] < 0.5:
-            bright[piece] = 0
-        elif shares[Guide.CORTEX] > 0.5:
-            stands_out = np.percentile(flat[piece], 90) > _BRIGHTER_THAN_CORTEX * usual
-            if bright[piece].max() < (_SURE_IN_CORTEX if stands_out else _SURE_IN_DIM_CORTEX):
-                bright[piece] = 0
-
-
-def _drop_pineal(dark: Floats, guides: Fractions) -> None:
-    """Clear a small dark piece at the pineal gland and the vein of Galen, both dark in health."""
-    grid = guides.grid.binned(guides.grid.shape[0] / len(dark))
-    for piece, shares, small in _guided_pieces(dark, guides):
-        x, y, z = transform_points(grid.affine, np.mean(piece, axis=1))
-        behind_third_ventricle = abs(x) < 5 and -48 < y < -22 and -12 < z < 12
-        if behind_third_ventricle and small and shares[Guide.TISSUE] < 0.5:
-            dark[piece] = 0
+    for piece in candidates(bright, guides):
+        x, y, z = piece.centre
+        if _is_marrow(piece) or _is_flowing_fluid(piece):
+            bright[piece.voxels] = 0
+        elif piece.shares[Guide.CORTEX] > 0.5:
+            stands_out = np.percentile(flat[piece.voxels], 90) > _BRIGHTER_THAN_CORTEX * usual
+            needed = _SURE_IN_CORTEX if stands_out else _SURE_IN_DIM_CORTEX
+            if bright[piece.voxels].max() < needed:
+                bright[piece.voxels] = 0
+        elif abs(x) < 30 and y < -10 and z < -20 and piece.volume_ml < _MODEST_ML:
+            _trim_to_contrast(piece, bright, flat)
 
 
 def drop_mimics(
     sequence: Sequence, shares: Floats, flat: Floats, companion: Floats | None, guides: Fractions
 ) -> None:
     """Clear them from the scores for each `Direction`. `guides` lie in the standard pose."""
-    if sequence is Sequence.DWI and companion is not None:
-        _drop_shine_through(shares[Direction.INCREASED], companion)
-    elif sequence in (Sequence.FLAIR, Sequence.T2):
-        _drop_marrow_and_cortex(shares[Direction.INCREASED], flat, guides)
+    bright, dark = shares[Direction.INCREASED], shares[Direction.DECREASED]
+    if sequence in (Sequence.FLAIR, Sequence.T2):
+        _drop_from_flair_or_t2(bright, flat, guides)
     elif sequence is Sequence.GRE:
-        _drop_pineal(shares[Direction.DECREASED], guides)
+        for piece in filter(_is_pineal, candidates(dark, guides)):
+            dark[piece.voxels] = 0
+    elif sequence is Sequence.DWI and companion is not None:
+        for piece in candidates(bright, guides):
+            if np.percentile(companion[piece.voxels], 25) > _RAISED_ADC:  # T2 shines through
+                bright[piece.voxels] = 0
