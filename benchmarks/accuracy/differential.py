@@ -13,11 +13,17 @@ from pathlib import Path
 import numpy as np
 
 import wetread
+from wetread.core.anatomy import NUCLEI
+from wetread.core.differential import ImageDetail
+from wetread.core.features import Features
+from wetread.core.lesions import Lesions
+from wetread.core.signal import Signal
 from wetread.diagnoses.networks import network_for
 from wetread.diagnoses.ranking import rank
 from wetread.diagnoses.table import without_stage
 from wetread.metrics.bootstrap import bootstrap
 from wetread.workflows.differential.case_tables import CaseTable
+from wetread.workflows.differential.rank import assess
 
 WRITTEN = Path(__file__).with_name("written_cases.tsv")
 """Model-written cases, from which no word's weight is learned. `none` is outside the table."""
@@ -72,24 +78,41 @@ def poor_fits(title, rows):
     print(f"and too little is known in {fits.count('too_little_known')}")
 
 
+def without_the_tumor(result):
+    """The ranking of a glioma's other white matter spots alone, if it has ten or more."""
+    spots = tuple(
+        one for one in result.lesions.each[1:] if list(one.signals) == [Signal.FLAIR_INCREASED]
+    )
+    if len(spots) < 10:
+        return None
+    detail = ImageDetail(lesions=Lesions(spots, result.lesions.searched))
+    return assess(Features(dict.fromkeys(NUCLEI, "no")), detail=detail).ranking
+
+
+def placed(name, ranking, truth):
+    """The truth's place, the first choice's chance, and that of all its accepted grades."""
+    keys = [without_stage(each.diagnosis) for each in ranking]
+    chances = {key: each.probability for key, each in zip(keys, ranking, strict=True)}
+    if place := min(map(keys.index, truth.split())):
+        print(f"{name}, {truth}: number {place + 1}, behind {keys[0]}", flush=True)
+    return place, chances[keys[0]], sum(map(chances.get, [keys[0]] if place else truth.split()))
+
+
 def from_images(data):
     studies = {
         folder: OF_STUDIES[folder.name.split("_")[0]] for folder in sorted(data.glob("studies/*"))
     }
     studies |= dict.fromkeys(sorted(data.glob("labelled/*/t1.nii.gz")), "normal")
-    places = {}
+    places, beside_tumors = {}, []
     for path, truth in studies.items():
         result = wetread.diagnose(path) if path.is_dir() else wetread.diagnose(t1=path)
-        keys = [without_stage(each.diagnosis) for each in result.differential]
-        place = min(map(keys.index, truth.split()))
-        # Where two grades are accepted, the first choice is the two together.
-        chosen = [keys[0]] if place else truth.split()
-        chances = [each.probability for each in result.differential]
-        together = sum(chances[keys.index(key)] for key in chosen)
-        places.setdefault(truth, []).append((place, chances[0], together))
-        if place:
-            print(f"{path.relative_to(data)}: number {place + 1}, behind {keys[0]}", flush=True)
+        name = path.relative_to(data)
+        places.setdefault(truth, []).append(placed(name, result.differential, truth))
+        if truth == OF_STUDIES["glioma"] and (ranking := without_the_tumor(result)):
+            beside_tumors.append(placed(name, ranking, "small_vessel_disease"))
     places["all with disease"] = [p for truth in places if truth != "normal" for p in places[truth]]
+    if beside_tumors:
+        places["presumed small vessel disease"] = beside_tumors
     print(f"\nFrom images alone\n{'':38}studies  first  top three  chance of first  either grade")
     for truth, own in places.items():
         place, chance, together = np.transpose(own)

@@ -38,7 +38,12 @@ def outcome(study, model, sides):
         for signal, regions in result.flagged.items()
         for region in regions
     }
-    return {"features": set(result.features.items()), "flagged nuclei and sides": flagged}
+    known = {(name, value) for name, value in result.features.items() if value is not None}
+    return {
+        "features": known,
+        "flagged nuclei and sides": flagged,
+        "first diagnosis": {result.differential[0].diagnosis},
+    }
 
 
 def changed_outcome(study, change, model, rng):

@@ -167,6 +167,8 @@ class Lesion:
     """The least ADC over that of normal white matter, whatever the units."""
     fluid_ml: float | None = None
     """How much of it is like fluid: a cyst, a cavity or necrosis. None where that is unknown."""
+    perpendicular: bool = False
+    """It is ovoid and points away from the body of a lateral ventricle, as a Dawson finger does."""
 
     def __post_init__(self) -> None:
         if self.volume_ml <= 0 or not self.sites or not self.signals:
@@ -220,6 +222,7 @@ class Lesion:
             "least_adc": self.least_adc,
             "adc_ratio": self.adc_ratio,
             "fluid_ml": self.fluid_ml,
+            "perpendicular": self.perpendicular,
         }
 
 

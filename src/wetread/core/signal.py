@@ -7,6 +7,8 @@ from enum import IntEnum, StrEnum
 from wetread.core.anatomy import Region
 from wetread.core.sequences import Sequence
 
+WITHOUT_ADC = "With no ADC, restricted diffusion cannot be told from T2 shine-through."
+
 
 class Direction(IntEnum):
     """The values of an abnormal signal mask."""

@@ -16,8 +16,9 @@ from wetread.core.differential import (
     Question,
 )
 from wetread.core.features import LARGE_LESION, Features, parse_values
+from wetread.core.lesions import Lesions
 from wetread.diagnoses.brain import explanation as brain
-from wetread.diagnoses.brain.fit import fit_poorly, outside_kinds
+from wetread.diagnoses.brain.fit import outside_kinds, unexplained
 from wetread.diagnoses.brain.from_lesions import lesion_features
 from wetread.diagnoses.brain.network import BrainNetwork
 from wetread.diagnoses.cautions import cautions
@@ -55,7 +56,7 @@ def assess_case(
     cases = Cases.of(table, [features])
     ranked = rank(network, cases, prior)
     # The deep gray's features cannot show a lesion elsewhere, but normal must not lead beside it.
-    if table.scope == "deep_gray" and detail.lesions and detail.lesions.elsewhere():
+    if table.scope == "deep_gray" and detail.lesions and _lie_elsewhere(detail.lesions):
         ranked = replace(ranked, abnormal=np.ones(1, np.bool_))
 
     ranking = _ranking(table, ranked.shown[0], ranked.probabilities[0])
@@ -95,6 +96,10 @@ def assess_case(
     return replace(assessment, findings=draft_report(assessment, detail, detail.lesions))
 
 
+def _lie_elsewhere(lesions: Lesions) -> bool:
+    return any(one.share_outside_nuclei for one in lesions.each)
+
+
 def weigh_findings(
     network: BrainNetwork | Mixture, features: Features, priors: Floats, targets: list[list[int]]
 ) -> list[list[FindingWeight]]:
@@ -126,7 +131,7 @@ def _fit(
     if cases.doubts(network.table)["too little is known to rank"][0]:
         return "too_little_known", ""
     if isinstance(network, BrainNetwork):
-        return "poor" if fit_poorly(network, cases, ranked)[0] else "good", ""
+        return "poor" if unexplained(network, cases, ranked)[0] else "good", ""
     return "good" if deep_gray.fits(network, features, leaders) else "poor", ""
 
 

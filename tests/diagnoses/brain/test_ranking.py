@@ -165,14 +165,45 @@ def test_abbreviations_name_their_diagnoses(table):
     ]
 
 
-@pytest.mark.parametrize("signal", [FLAIR, Signal.BRIGHT_DWI])
-def test_normal_leads_beside_one_speck_and_no_more_though_none_raises_an_alert(signal):
-    speck, spot = lesion(0.02, 4, {signal: 0.02}), lesion(0.06, 7, {signal: 0.06})
-    assert from_images(speck, searched=(signal,)).ranking[0].diagnosis == "normal"
-    for found in ([spot], [speck, speck]):
-        assessment = from_images(*found, searched=(signal,))
-        assert assessment.ranking[0].diagnosis != "normal"
-        assert "If they are real: " in assessment.findings and "Favored" not in assessment.findings
+@pytest.mark.parametrize("table", [None, "deep_gray"])
+@pytest.mark.parametrize("signal", Signal)
+def test_normal_never_leads_beside_a_speck_though_it_raises_no_alert(signal, table):
+    speck = lesion(0.02, 4, {signal: 0.02})
+    assert not Lesions((speck,), (signal,)).notable
+    assessment = from_images(speck, searched=(FLAIR, signal), table=table)
+    assert assessment.ranking[0].diagnosis != "normal"
+    assert "Favored" not in assessment.findings
+
+
+def test_a_little_bright_t1_counts_beside_other_lesions_since_it_may_be_blood():
+    blood, spot = lesion(1.5, 15, {Signal.T1_INCREASED: 1.5}), lesion(0.05, 5, {FLAIR: 0.05})
+    assessment = from_images(blood, spot, searched=(FLAIR, Signal.T1_INCREASED))
+    assert assessment.features.values["t1_bright"] == "yes"
+
+
+def white_matter_spots(ml, mm, count, **more):
+    sides = [Side.LEFT, Side.RIGHT] * count
+    return [lesion(ml, mm, {FLAIR: ml}, side=side, **more) for side in sides[:count]]
+
+
+def test_plaques_are_told_from_small_vessel_disease_by_shape_and_site_with_no_age():
+    beside = {"depths": (Depth.PERIVENTRICULAR,)}
+    specks = white_matter_spots(0.04, 6, 8)
+    fingers = white_matter_spots(0.3, 12, 4, perpendicular=True, **beside)
+    callosal = lesion(0.1, 8, {FLAIR: 0.1}, Site.CORPUS_CALLOSUM, depths=())
+    plaques = from_images(*fingers, callosal, *specks, searched=(FLAIR,))
+    assert chance(plaques, "multiple_sclerosis") > 0.9
+    assert "Four are ovoid and perpendicular to a ventricle." in plaques.findings
+    pontine_speck = lesion(0.02, 4, {FLAIR: 0.02}, Site.PONS, depths=())
+    for bands in (white_matter_spots(3, 50, 2, **beside), white_matter_spots(15, 95, 2, **beside)):
+        vessels = from_images(*bands, *specks, pontine_speck, searched=(FLAIR,))
+        assert vessels.ranking[0].diagnosis == "small_vessel_disease"
+
+
+def test_infarcts_in_both_cerebellar_hemispheres_share_one_territory():
+    where = {"site": Site.CEREBELLUM, "depths": (), "territory": Territory.VERTEBROBASILAR}
+    each = [lesion(0.2, 9, {RESTRICTS: 0.2}, side=s, **where) for s in [Side.LEFT, Side.RIGHT] * 2]
+    assert from_images(*each).features.values["arterial_territory"] == "yes"
 
 
 def test_on_a_lone_t2_pieces_in_one_territory_are_an_old_infarct_and_one_mass_is_not():
@@ -192,14 +223,6 @@ def test_the_impression_says_where_a_tumor_has_spread_and_where_its_satellite_li
     impression = from_images(spread, satellite).findings.partition("Impression")[2]
     assert "left frontal lobe, reaching the deep gray nuclei" in impression
     assert "also shows enhancement, in the right cerebellum" in impression
-
-
-def test_a_little_bright_t1_that_flair_does_not_confirm_gives_way_to_plaques():
-    t1 = Signal.T1_INCREASED
-    flow = lesion(1.2, 30, {t1: 1.2}, Site.CEREBELLUM, depths=())
-    spots = [lesion(0.1, 8, {FLAIR: 0.1})] * 3
-    assert from_images(flow, *spots, searched=(FLAIR, t1)).features.values["t2_bright"] == "yes"
-    assert from_images(flow, searched=(FLAIR, t1)).features.values["t1_bright"] == "yes"
 
 
 def test_t2_alone_does_not_tell_a_mass_from_a_cavity():

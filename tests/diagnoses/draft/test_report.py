@@ -53,6 +53,16 @@ def test_one_thalamus_is_never_bilateral():
     assert "bilateral" not in findings and "left" not in findings
 
 
+def test_a_central_lesion_and_a_speck_on_the_other_side_are_not_symmetric():
+    each = [lesion({DWI: 0.8}, site=Site.PONS), lesion({DWI: 0.03}, Side.RIGHT, Site.CEREBELLUM)]
+    assert "symmetric" not in "".join(draft(each, (DWI,), symmetry=0.9))
+
+
+def test_t1_is_not_called_normal_beside_plaques():
+    findings, _ = draft([lesion({FLAIR: 0.6})], (Signal.T1_INCREASED, T1, FLAIR))
+    assert "No increased T1 signal is detected" in findings
+
+
 def test_a_signal_at_its_threshold_is_equivocal():
     soft = {"flair": {"increased": 0.51, "normal": 0.49}}
     _, impression = draft([], (FLAIR,), THALAMIC, soft, RIGHT_THALAMUS)

@@ -63,6 +63,19 @@ def test_textbook_places_get_their_names(describe):
         assert territory in (None, lesion.territory)
 
 
+def test_only_an_ovoid_that_points_away_from_a_ventricle_is_perpendicular(describe):
+    across = ((X - 25) / 8) ** 2 + ((Y + 20) / 3) ** 2 + ((Z - 27) / 3) ** 2 <= 1
+    along = ((X + 22) / 3) ** 2 + ((Y + 20) / 8) ** 2 + ((Z - 27) / 3) ** 2 <= 1
+    lesions = describe({FLAIR: across | along | ball(-22, 5, 26, 4)})
+    assert len(lesions.each) == 3
+    assert [one.side for one in lesions.each if one.perpendicular] == ["right"]
+
+
+def test_a_swollen_temporal_lobe_does_not_reach_the_cerebellum(describe):
+    [mass] = describe({FLAIR: ball(45, -50, -10, 22)}).each
+    assert mass.site == "temporal_lobe" and "cerebellum" not in mass.sites
+
+
 def test_a_turned_head_changes_only_the_coordinates(template_anatomy, describe):
     masks = {FLAIR: ball(-30, -55, 35, 12)}
     turn = translation(np.array([40, -90, 200])) @ rotation(np.array([25, -15, 170]))

@@ -16,14 +16,19 @@ _LEAST_EXPLAINED = 0.5
 
 def fit_poorly(network: BrainNetwork, cases: Cases, ranked: Ranked) -> NDArray[np.bool_]:
     """By case: no leader explains its findings, or its words are those of another disease."""
+    outside = [bool(kind) for kind in outside_kinds(network, cases, ranked)]
+    return np.asarray(unexplained(network, cases, ranked) | outside)
+
+
+def unexplained(network: BrainNetwork, cases: Cases, ranked: Ranked) -> NDArray[np.bool_]:
+    """By case: none of the leaders would lead one to expect its findings."""
     leaders = _leaders(ranked)
     parts = (slice(start, start + CHUNK) for start in range(0, len(cases), CHUNK))
     shares = [
         _explained_shares(network, cases[some], ranked.components[some], leaders[some])
         for some in parts
     ]
-    unexplained = np.vstack(shares).max(axis=1) < _LEAST_EXPLAINED
-    return np.asarray(unexplained | [bool(kind) for kind in outside_kinds(network, cases, ranked)])
+    return np.asarray(np.vstack(shares).max(axis=1) < _LEAST_EXPLAINED)
 
 
 def outside_kinds(network: BrainNetwork, cases: Cases, ranked: Ranked) -> list[str]:
@@ -54,7 +59,7 @@ def _explained_shares(
     chances, within = network.chances[columns], network.chances_within[columns]
     # Squared, so that one striking finding outweighs many that most lesions show.
     surprise = seen[:, columns] * np.log(np.median(within, axis=1)) ** 2
-    unexplained = surprise @ ((chances < _EXPECTED) & (within < 2 * _EXPECTED))
+    left_over = surprise @ ((chances < _EXPECTED) & (within < 2 * _EXPECTED))
     presentations = (components[:, None] * network.shares.T[leaders]).argmax(axis=2)
     total = np.maximum(surprise.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-    return np.asarray(1 - np.take_along_axis(unexplained, presentations, axis=1) / total)
+    return np.asarray(1 - np.take_along_axis(left_over, presentations, axis=1) / total)

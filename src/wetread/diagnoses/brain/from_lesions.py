@@ -70,13 +70,13 @@ FEATURE_OF_PATTERN = {
     Enhancement.OPEN_RING: "open_ring",
     Enhancement.PATCHY: "faint_enhancement",
 }
-_BRIGHT = (Signal.FLAIR_INCREASED, Signal.T2_INCREASED, Signal.ENHANCEMENT, *DIFFUSION)
 _LIKELY, _POSSIBLE, _UNLIKELY = 0.85, 0.6, 0.15
 _FEW_ENOUGH_TO_COUNT = 40
+_SPECK_ML, _OVOID_ML = 0.03, 0.12
 _PLAIN_SHARE = 0.15
-_MASS_ML, _LARGE_ML, _SATELLITE_ML, _UNCONFIRMED_ML = 5.0, 20.0, 0.3, 2.0
+_MASS_ML, _LARGE_ML, _SATELLITE_ML = 5.0, 20.0, 0.3
 _MASS_FULLNESS, _PARTLY_FLUID = 0.1, 0.1
-_SMALL_MM, _SPOT_MM, _SPECK_MM = 12, 6, 5
+_SMALL_MM, _SPOT_MM = 12, 6
 _DEEP_FALL = 0.55
 """Of ADC, over that of normal white matter."""
 
@@ -84,10 +84,11 @@ _DEEP_FALL = 0.55
 def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> Features:
     """`nuclei` holds the paper's features of the same study."""
     chances: _Chances = {}
-    if lesions.notable or _more_than_a_speck(lesions):
+    if lesions.each:
         main, others = _main_and_others(lesions)
         chances = {
             **_places(main),
+            **_plaques(main),
             **_spread(main, lesions),
             **_signals(main, lesions, nuclei),
             **_look(main, lesions),
@@ -96,19 +97,13 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
         if not lesions.notable:  # it may be artifact, so all that follows from it counts half
             chances = {name: (chance + 0.5) / 2 for name, chance in chances.items()}
     elif lesions.searched and not (nuclei.abnormal_signals or nuclei.involved_nuclei):
-        # The fewer the sequences, or with a speck, the less sure is a clear study.
+        # The fewer the sequences, the less sure is a clear study.
         clear = sum(nuclei.values[name] is not None for name in CLEAR_SIGNAL)
-        chances[LESION] = 0.1 if lesions.each else 0.0 if clear >= 3 else 0.03
+        chances[LESION] = 0.0 if clear >= 3 else 0.03
     if detail.dark_pallida and not lesions.elsewhere():
         chances["pallidal_iron"] = 1.0
     values: dict[str, FeatureValue] = {n: "yes" if c > 0.5 else "no" for n, c in chances.items()}
     return Features(values, {n: {"yes": c, "no": 1 - c} for n, c in chances.items() if 0 < c < 1})
-
-
-def _more_than_a_speck(lesions: Lesions) -> bool:
-    """What is bright counts as a lesion sooner than it raises an alert."""
-    bright = lesions.showing(*_BRIGHT)
-    return len(bright) > 1 or any(one.diameter_mm >= _SPECK_MM for one in bright)
 
 
 def _scattered_spots(lesions: Sequence[Lesion]) -> list[Lesion]:
@@ -126,7 +121,6 @@ def _scattered_spots(lesions: Sequence[Lesion]) -> list[Lesion]:
 def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     """Those of the disease at hand, and those that may be a second disease beside it."""
     groups = groups_of(lesions)
-    groups = [group for group in groups if not _may_be_flow(group, lesions)] or groups
     groups = [group for group in groups if group.notable] or groups
     every = sorted((one for group in groups for one in group.lesions), key=lambda e: -e.volume_ml)
     first, largest, total = groups[0], every[0], sum(one.volume_ml for one in every)
@@ -150,16 +144,6 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     return LesionGroup(first.signal, tuple(members), True), [e for e in every if e not in members]
 
 
-def _may_be_flow(group: LesionGroup, lesions: Lesions) -> bool:
-    """A little bright T1 outside the nuclei, where FLAIR is clear, is mostly an artifact."""
-    return (
-        Signal.FLAIR_INCREASED in lesions.searched
-        and group.volume_ml < _UNCONFIRMED_ML
-        and all(list(one.signals) == [Signal.T1_INCREASED] for one in group.lesions)
-        and not any(one.site in (*DEEP_GRAY, Site.EXTRA_AXIAL) for one in group.lesions)
-    )
-
-
 def _is_mass(lesion: Lesion) -> bool:
     compact = fullness(lesion.volume_ml, lesion.diameter_mm) >= _MASS_FULLNESS
     return lesion.volume_ml >= _MASS_ML and compact and not is_confluent(lesion)
@@ -170,10 +154,46 @@ def _on_t2_alone(lesion: Lesion) -> bool:
     return list(lesion.signals) == [Signal.T2_INCREASED]
 
 
+def _is_white_matter_disease(main: LesionGroup) -> bool:
+    """Scattered spots or confluent bands, and no infarct or mass that dwarfs them."""
+    largest = main.lesions[0]
+    if main.signal in DIFFUSION or (main.dominant and _is_mass(largest)):
+        return False
+    in_white_matter = [one for one in main.lesions if one.depth in _DEPTHS["white_matter"]]
+    return bool(
+        is_confluent(largest)
+        or _scattered_spots(main.lesions)
+        or (not main.dominant and len(in_white_matter) >= max(2, len(main.lesions) / 2))
+    )
+
+
+def _is_ovoid(lesion: Lesion) -> bool:
+    return lesion.volume_ml >= _OVOID_ML and fullness(lesion.volume_ml, lesion.diameter_mm) > 0.2
+
+
+def _plaques(main: LesionGroup) -> _Chances:
+    """What tells demyelination from small vessel disease: even one such lesion, and more so two."""
+    if not _is_white_matter_disease(main):
+        return {}
+    chances: _Chances = {"white_matter": 1.0}
+    plaques = [one for one in main.lesions if one.volume_ml >= _SPECK_ML]
+    for name in ("corpus_callosum", "brainstem", "cerebellum", "temporal_lobe"):
+        sites = SITES_OF_FEATURE[name]
+        if there := [one for one in plaques if not one.sites.keys().isdisjoint(sites)]:
+            plain = len(there) > 1 or there[0].diameter_mm >= _SMALL_MM
+            chances[name] = 1.0 if plain else _LIKELY
+    if main.volume_ml < _LARGE_ML:  # in more, plaques run together and lose their shapes
+        ovoid, fingers = sum(map(_is_ovoid, plaques)), sum(one.perpendicular for one in plaques)
+        # Among many spots of any cause, a few are ovoid by chance, and one may be perpendicular.
+        chances["ovoid"] = _LIKELY if ovoid >= max(2, len(main.lesions) / 7) else _UNLIKELY
+        chances["dawson_fingers"] = {0: _UNLIKELY, 1: _POSSIBLE}.get(fingers, _LIKELY)
+    return chances
+
+
 def _places(main: LesionGroup) -> _Chances:
     """Yes where much of the disease lies, no where none does, and unknown between."""
     chances: _Chances = {}
-    one_piece = main.dominant is not None and not is_confluent(main.lesions[0])
+    one_piece = main.dominant is not None and not _is_white_matter_disease(main)
 
     def settle(name: str, plainly: list[Lesion], touching: list[Lesion], load: float) -> None:
         many = not one_piece and len(plainly) >= max(2, _PLAIN_SHARE * len(main.lesions))
@@ -190,15 +210,10 @@ def _places(main: LesionGroup) -> _Chances:
         touching = [one for one in main.lesions if not set(one.depths).isdisjoint(depths)]
         plainly = [one for one in touching if one.depth in depths]
         settle(name, plainly, touching, sum(one.volume_ml for one in plainly))
-    if chances.get("white_matter") and not one_piece and main.signal not in DIFFUSION:
-        # Of scattered plaques, even one in these places tells.
-        for name in ("corpus_callosum", "brainstem", "cerebellum"):
-            if any(not one.sites.keys().isdisjoint(SITES_OF_FEATURE[name]) for one in main.lesions):
-                chances[name] = max(chances.get(name, 0), _LIKELY)
-        if main.lesions[0].volume_ml < _MASS_ML:
-            # In which lobe, or which part of the brainstem, a small plaque lies tells nothing.
-            for site in (*LOBES, *BRAINSTEM):
-                chances.pop(site.value, None)
+    if _is_white_matter_disease(main):
+        # In which lobe, or which part of the brainstem, a plaque lies tells next to nothing.
+        for name in ("cerebral_lobe", *LOBES, *BRAINSTEM):
+            chances.pop(name, None)
     small = [one for one in main.lesions if one.volume_ml < _MASS_ML]
     for landmark, name in _LANDMARKS.items():
         load = sum(one.volume_ml for one in small if landmark in one.landmarks)
@@ -209,7 +224,7 @@ def _places(main: LesionGroup) -> _Chances:
         ):
             chances[name] = 0.0
     largest = main.lesions[0]
-    if main.territory and main.volume_ml >= 1:
+    if main.territory and (main.volume_ml >= 1 or len(main.lesions) >= 3):
         chances["arterial_territory"] = 1.0
     elif main.shared_territory and _on_t2_alone(largest) and Depth.CORTEX in largest.depths:
         # One piece may be a tumor that happens to lie there; several seldom are.
@@ -234,8 +249,9 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
         chances |= {"both_sides": 1.0, "mirror_image": 0.75 if symmetric else _UNLIKELY}
     elif max(left, right) >= 1 - _PLAIN_SHARE:
         chances |= {"one_side": 1.0, "both_sides": 0.0}
+    least_ml = _PLAIN_SHARE * main.volume_ml
     thalami = {one.side for one in main.lesions if one.site is Site.THALAMUS}
-    if thalami:
+    if thalami and sum(one.load_in(Site.THALAMUS) for one in main.lesions) >= least_ml:
         chances["both_thalami"] = float(Side.BILATERAL in thalami or len(thalami) > 1)
 
     confluent = any(map(is_confluent, main.lesions))
@@ -258,19 +274,24 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
 
 def _signals(main: LesionGroup, lesions: Lesions, nuclei: Features) -> _Chances:
     chances: _Chances = {}
+    small = main.signal is Signal.FLAIR_INCREASED and not _is_mass(main.lesions[0])
     for signal in lesions.searched:
         if signal not in FEATURES_OF_SIGNAL:
             continue
         name, papers = FEATURES_OF_SIGNAL[signal]
         volume = sum(one.signals.get(signal, 0) for one in main.lesions)
         least = 0.03 if signal is Signal.ENHANCEMENT else _PLAIN_SHARE
+        if name == "t1_dark" and volume < least * main.volume_ml and small:
+            continue  # the T1 network misses most small lesions
         if volume >= least * main.volume_ml or signal is main.signal:
             # With no ADC, bright DWI may be T2 shining through.
             chances[name] = 0.9 if signal is Signal.BRIGHT_DWI else 1.0
-        elif volume < least * main.volume_ml / 3 and papers not in nuclei.abnormal_signals:
-            chances.setdefault(name, _UNLIKELY if name == "t1_dark" else 0.0)
-        elif signal is Signal.ENHANCEMENT and papers not in nuclei.abnormal_signals:
+        elif papers in nuclei.abnormal_signals:
+            continue
+        elif signal is Signal.ENHANCEMENT and volume:
             chances[name] = _UNLIKELY  # specks in a large lesion are mostly vessels
+        elif volume < least * main.volume_ml / 3:
+            chances.setdefault(name, _UNLIKELY if name == "t1_dark" else 0.0)
         if signal in DIFFUSION and signal is main.signal and volume >= main.volume_ml / 3:
             chances["whole_restriction"] = chances[name]
     ratios = [one.adc_ratio for one in main.lesions[:3] if one.adc_ratio is not None]

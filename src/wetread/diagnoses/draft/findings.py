@@ -1,13 +1,12 @@
 """The Findings after the lesions: the nuclei, the whole brain, and what was not found or seen."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from wetread.core.anatomy import NUCLEI
 from wetread.core.differential import Sighting
 from wetread.core.features import PAPERS, Features
 from wetread.core.lesions import DEEP_GRAY, LEAST_SHIFT_MM, Lesions, Side, Site
-from wetread.core.signal import Signal
+from wetread.core.signal import WITHOUT_ADC, Signal
 from wetread.diagnoses.draft.groups import DIFFUSION, groups_of
 from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import places
@@ -26,12 +25,13 @@ SIGNALS_OF = {
 
 def is_symmetric(lesions: Lesions) -> bool:
     """Only lesions on both sides can be symmetric, however central a single one is."""
-    sides = Counter(lesion.side for lesion in lesions.each)
-    both = sides[Side.BILATERAL] or (sides[Side.LEFT] and sides[Side.RIGHT])
-    return lesions.notable and bool(both) and (lesions.symmetry or 0) >= _SYMMETRIC
+    volumes = {s: sum(one.volume_ml for one in lesions.each if one.side is s) for s in Side}
+    paired = volumes[Side.BILATERAL] + 2 * min(volumes[Side.LEFT], volumes[Side.RIGHT])
+    both = paired > lesions.volume_ml / 2
+    return lesions.notable and both and (lesions.symmetry or 0) >= _SYMMETRIC
 
 
-def _is_sure(features: Features, name: str) -> bool:
+def is_sure(features: Features, name: str) -> bool:
     return max(features.soft.get(name, {"": 1.0}).values()) >= _SURE
 
 
@@ -45,7 +45,7 @@ def sighted(features: Features, sightings: Sequence[Sighting]) -> list[str]:
                 sides.setdefault(Site(region.nucleus), set()).add(Side(region.side))
         if sides and each.feature in features.abnormal_signals:
             name = PAPERS[each.feature].in_words(each.state)
-            doubt = "" if _is_sure(features, each.feature) else "equivocal "
+            doubt = "" if is_sure(features, each.feature) else "equivocal "
             signs_by_place.setdefault(places(sides), []).append(doubt + name)
     return [f"{listed(signs)} in {place}" for place, signs in signs_by_place.items()]
 
@@ -55,7 +55,7 @@ def nuclei(features: Features, sightings: Sequence[Sighting], lesions: Lesions) 
         return [f"Deep gray nuclei: {'; '.join(found)}."]
     if lesions.at(*DEEP_GRAY) or any(features.values[nucleus] != "no" for nucleus in NUCLEI):
         return []
-    if doubtful := [Site(nucleus).label for nucleus in NUCLEI if not _is_sure(features, nucleus)]:
+    if doubtful := [Site(nucleus).label for nucleus in NUCLEI if not is_sure(features, nucleus)]:
         return [f"Deep gray nuclei: signal in the {listed(doubtful)} is borderline."]
     return [
         "The deep gray nuclei are spared." if lesions.each else "The deep gray nuclei are clear."
@@ -95,18 +95,24 @@ def negatives(lesions: Lesions, features: Features) -> list[str]:
             unknown.append(subject)
         elif feature == "t1" and Signal.T1_INCREASED not in searched:  # it was made after contrast
             unknown.append(Signal.T1_INCREASED.label)
+        elif feature == "t1" and lesions.showing(Signal.FLAIR_INCREASED):
+            # Most small lesions are a little dark on T1, which its network seldom marks.
+            if not (lesions.showing(Signal.T1_INCREASED) or "t1" in features.abnormal_signals):
+                clear.append(Signal.T1_INCREASED.label)
         elif not (lesions.showing(*signals) or feature in features.abnormal_signals):
             clear.append(searched[0].label if signals is DIFFUSION else subject)
     if Signal.T2_INCREASED in lesions.searched and not lesions.showing(Signal.T2_INCREASED):
         clear.insert(0, "T2 signal")  # it stands in for FLAIR, and sets no feature
     sentences = []
     if clear:
-        abnormal = "" if clear[0] in [signal.label for signal in DIFFUSION] else "abnormal "
+        abnormal = (
+            "" if clear[0] in [s.label for s in (*DIFFUSION, Signal.T1_INCREASED)] else "abnormal "
+        )
         sentences.append(
             f"No {abnormal}{listed(clear, 'or')} is detected in the scanned part of the brain."
         )
     if lesions.showing(Signal.BRIGHT_DWI):
-        sentences.append("With no ADC, restricted diffusion cannot be told from T2 shine-through.")
+        sentences.append(WITHOUT_ADC)
     if unknown:
         sentences.append(f"Not assessed, for want of a usable sequence: {listed(unknown)}.")
     return [*sentences, "Vessels, meninges, sella, orbits, sinuses and skull are not assessed."]

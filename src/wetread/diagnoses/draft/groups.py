@@ -9,10 +9,11 @@ from wetread.diagnoses.draft.words import is_fluid
 DIFFUSION = (Signal.RESTRICTED_DIFFUSION, Signal.BRIGHT_DWI)
 # A lesion's kind is the first of these that it plainly shows, or else its largest signal.
 _TELLING = (Signal.ENHANCEMENT, *DIFFUSION, Signal.FLAIR_INCREASED, Signal.T2_INCREASED)
-_PLAIN_SHARE = 0.05
+_PLAIN_SHARE, _PLAIN_ML = 0.05, 3.0
 # A millilitre of these matters as much as this many of any other.
 _WEIGHTS = dict.fromkeys((Signal.ENHANCEMENT, *DIFFUSION), 30) | {Signal.SUSCEPTIBILITY: 5}
 _BAND_MM, _BAND_ML, _BAND_FULLNESS = 35, 2.0, 0.12
+_MANY = 5
 _DOMINANT_SHARE, _ONE_TERRITORY = 0.7, 0.9
 
 
@@ -30,8 +31,10 @@ class LesionGroup:
 
     @property
     def dominant(self) -> Lesion | None:
-        """The one lesion that dwarfs the rest, if there is one."""
+        """The one lesion that dwarfs the rest, if there is one. Among many, it must be large."""
         largest = self.lesions[0]
+        if len(self.lesions) >= _MANY and largest.volume_ml < _PLAIN_ML:
+            return None
         return largest if largest.volume_ml >= _DOMINANT_SHARE * self.volume_ml else None
 
     @property
@@ -51,19 +54,28 @@ class LesionGroup:
 
     @property
     def shared_territory(self) -> Territory | None:
-        """The one that holds nearly all of them, on one side."""
-        first = self.lesions[0]
-        alike = [
+        """The one that holds nearly all of them, on one side unless it is the basilar artery's."""
+        placed = [lesion for lesion in self.lesions if lesion.territory]  # others lie on a border
+        if not placed:
+            return None
+        first = placed[0]
+        alike_ml = sum(
             lesion.volume_ml
-            for lesion in self.lesions
-            if (lesion.side, lesion.territory) == (first.side, first.territory)
-        ]
-        return first.territory if sum(alike) >= _ONE_TERRITORY * self.volume_ml else None
+            for lesion in placed
+            if lesion.territory is first.territory
+            and (lesion.side is first.side or first.territory is Territory.VERTEBROBASILAR)
+        )
+        placed_ml = sum(lesion.volume_ml for lesion in placed)
+        enough = alike_ml >= max(_ONE_TERRITORY * placed_ml, _DOMINANT_SHARE * self.volume_ml)
+        return first.territory if enough else None
+
+
+def plainly_shows(lesion: Lesion, signal: Signal) -> bool:
+    return lesion.signals.get(signal, 0) >= min(_PLAIN_SHARE * lesion.volume_ml, _PLAIN_ML)
 
 
 def _kind(lesion: Lesion) -> Signal:
-    least = _PLAIN_SHARE * lesion.volume_ml
-    plain = [signal for signal in _TELLING if lesion.signals.get(signal, 0) >= least]
+    plain = [signal for signal in _TELLING if plainly_shows(lesion, signal)]
     return [*plain, *lesion.signals][0]
 
 

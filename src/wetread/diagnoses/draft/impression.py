@@ -6,12 +6,19 @@ from wetread.core.differential import NORMAL, Assessment, Candidate
 from wetread.core.lesions import BRAINSTEM, DEEP_GRAY, LOBES, Depth, Lesion, Lesions, Side, Site
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.findings import is_symmetric, midline_shift
-from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, groups_of, is_confluent
+from wetread.diagnoses.draft.groups import (
+    DIFFUSION,
+    LesionGroup,
+    groups_of,
+    is_confluent,
+    plainly_shows,
+)
 from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import (
     main_place,
     millilitres,
     number,
+    places,
     places_of,
     sentence,
     sign,
@@ -19,7 +26,7 @@ from wetread.diagnoses.draft.words import (
 )
 
 _FAVORED, _LEADING, _WORTH_NAMING = 0.8, 0.6, 0.05
-_FEW_SITES, _MOST, _SLIGHT = 3, 0.8, 0.05
+_FEW_SITES, _MOST = 3, 0.8
 _BROAD_PARTS = {
     "corpus callosum": (Site.CORPUS_CALLOSUM,),
     "deep gray nuclei": DEEP_GRAY,
@@ -30,14 +37,13 @@ _BROAD_PARTS = {
     "ventricles": (Site.VENTRICLE,),
     "extra-axial space": (Site.EXTRA_AXIAL,),
 }
-_PAIRED = ("deep gray nuclei", "internal capsule", "cerebellum")
 _GRAVE = ("corpus callosum", "deep gray nuclei", "brainstem")
 """An impression says when a lesion has spread to these."""
 
 
 def _telling(lesions: Sequence[Lesion]) -> list[Signal]:
     """The signals that an impression names, however small a part of the lesions they are."""
-    signals = (Signal.ENHANCEMENT, *DIFFUSION, Signal.SUSCEPTIBILITY)
+    signals = (Signal.ENHANCEMENT, *DIFFUSION, Signal.SUSCEPTIBILITY, Signal.T1_INCREASED)
     return [signal for signal in signals if any(signal in lesion.signals for lesion in lesions)]
 
 
@@ -45,8 +51,8 @@ def _one(lesion: Lesion, signal: Signal, searched: Sequence[Signal]) -> str:
     signs = [sign(lesion, signal)]
     for other in _telling([lesion]):
         if other is not signal:
-            slight = lesion.signals[other] < _SLIGHT * lesion.volume_ml
-            signs.append(f"{'a little ' if slight else ''}{sign(lesion, other)}")
+            little = "" if plainly_shows(lesion, other) else "a little "
+            signs.append(little + sign(lesion, other))
     if Signal.ENHANCEMENT in set(searched) - lesion.signals.keys():
         signs.append("no enhancement")
     reached = [
@@ -56,12 +62,6 @@ def _one(lesion: Lesion, signal: Signal, searched: Sequence[Signal]) -> str:
     ]
     where = main_place(lesion) + (f", reaching {listed(reached)}" if reached else "")
     return f"a lesion ({size(lesion)}) in {where}, with {listed(signs)}"
-
-
-def _only_side(lesions: Sequence[Lesion]) -> str:
-    """With a space after it; empty unless they all lie on one side."""
-    sides = {lesion.side for lesion in lesions}
-    return f"{sides.pop()} " if sides in ({Side.LEFT}, {Side.RIGHT}) else ""
 
 
 def _spread(lesions: tuple[Lesion, ...]) -> str:
@@ -76,12 +76,20 @@ def _spread(lesions: tuple[Lesion, ...]) -> str:
     elif lobar:
         both = Side.BILATERAL in sides or {Side.LEFT, Side.RIGHT} <= sides
         parts.append("both cerebral hemispheres" if both else "the cerebrum")
-    others = [lesion for lesion in lesions if lesion not in lobar]
     if not lobar:
-        return places_of(others)
+        return places_of(lesions)
     for name, sites in _BROAD_PARTS.items():
-        if own := [lesion for lesion in others if lesion.site in sites]:
-            parts.append(f"the {_only_side(own) if name in _PAIRED else ''}{name}")
+        sides_by_site: dict[Site, set[Side]] = {}
+        for lesion in lesions:
+            for site in (site for site in sites if site in lesion.sites):
+                sides_by_site.setdefault(site, set()).add(lesion.side)
+        sides = set().union(*sides_by_site.values())
+        if len(sides_by_site) == 1:
+            parts.append(places(sides_by_site))
+        elif sites is DEEP_GRAY and sides in ({Side.LEFT}, {Side.RIGHT}):
+            parts.append(f"the {sides.pop()} {name}")
+        elif sides_by_site:
+            parts.append(f"the {name}")
     return listed(parts)
 
 
@@ -108,7 +116,8 @@ def _summary(group: LesionGroup, symmetric: bool, searched: Sequence[Signal]) ->
     if group.is_cavity:
         text += ", largely fluid"
     if group.territory:
-        text += f", within the {group.territory.label}"
+        mostly = any(one.territory is not group.territory for one in group.lesions)
+        text += f", {'mostly ' if mostly else ''}within the {group.territory.label}"
     if group.signal is Signal.BRIGHT_DWI:
         text += " (no ADC to confirm restriction)"
     text += smaller

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wetread.core.lesions import LOBES, Depth, Lesion
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft import words
-from wetread.diagnoses.draft.groups import LesionGroup, is_confluent
+from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, is_confluent
 from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import millilitres, number, sentence
 
@@ -50,8 +50,10 @@ def _look(lesion: Lesion, searched: Sequence[Signal], said: str = "") -> list[st
     text = f"it shows {listed(signs)}"
     if absent := [s.label for s in _WORTH_DENYING if s in searched and s not in lesion.signals]:
         text += f", with no {listed(absent, 'or')} detected"
-    sentences = [] if signs == [said] and not absent else [sentence(text)]
-    if lesion.least_adc is not None:
+    sentences = [] if signs == [said] else [sentence(text)]
+    if lesion.least_adc is not None and (
+        lesion.volume_ml >= 1 or lesion.signals.keys() & DIFFUSION
+    ):
         sentences.append(f"Its least ADC is {lesion.least_adc / 1000:.2f} x 10^-3 mm2/s.")
     if words.is_fluid(lesion, _FLUID_SHARE):
         sentences.append(f"About {millilitres(lesion.fluid_ml or 0)} has the signal of fluid.")
@@ -75,14 +77,20 @@ def _counted(signal: Signal, lesions: Sequence[Lesion], further: bool) -> str:
 def _several(signal: Signal, lesions: Sequence[Lesion], further: bool) -> list[str]:
     sentences = [f"{_counted(signal, lesions, further)}."]
     depths = Counter(lesion.depth for lesion in lesions if lesion.site in LOBES)
-    if depths.total() > 1:
+    names = {Depth.CORTEX: "cortical", Depth.DEEP: "in deep white matter"}
+    if depths.total() > 1 and len(depths) == 1 and (only := next(iter(depths))):
+        subject = "They" if depths.total() == len(lesions) else "Those in the lobes"
+        sentences.append(f"{subject} are {names.get(only, only)}.")
+    elif depths.total() > 1:
         counts = [
-            f"{number(count)} {'is' if count == 1 else 'are'} "
-            + {Depth.CORTEX: "cortical", Depth.DEEP: "in deep white matter"}.get(depth, depth)
+            f"{number(count)} {'is' if count == 1 else 'are'} {names.get(depth, depth)}"
             for depth, count in depths.most_common()
             if depth
         ]
         sentences.append(f"Of those in the lobes, {listed(counts)}.")
+    fingers = sum(lesion.perpendicular for lesion in lesions)
+    if fingers > 1 and signal not in DIFFUSION:
+        sentences.append(sentence(f"{number(fingers)} are ovoid and perpendicular to a ventricle"))
     if also := Counter(s for lesion in lesions for s in lesion.signals if s is not signal):
         if set(also.values()) == {len(lesions)}:
             subject = "It also shows" if len(lesions) == 1 else "They also show"
@@ -104,10 +112,15 @@ def describe_group(group: LesionGroup, searched: Sequence[Signal], first: bool) 
         sentences = [_where(largest, subject), *_look(largest, searched)]
         return " ".join(sentences + (_several(group.signal, rest, True) if rest else []))
     sentences = _several(group.signal, group.lesions, not first)
+    shown = {signal for lesion in group.lesions for signal in lesion.signals}
+    if absent := [s.label for s in _WORTH_DENYING if s in searched and s not in shown]:
+        sentences.append(f"They show no {listed(absent, 'or')}.")
+    if not first and largest.volume_ml < _RIVAL_ML and group.signal is Signal.FLAIR_INCREASED:
+        return " ".join(sentences)
     least_ml = max(_RIVAL_ML, _RIVAL_SHARE * largest.volume_ml)
     rivals = [lesion for lesion in rest if lesion.volume_ml >= least_ml]
     for subject, lesion in zip(
         ("the largest", "the second", "the third"), [largest, *rivals], strict=False
     ):
-        sentences += [_where(lesion, subject), *_look(lesion, searched, group.signal.label)]
+        sentences += [_where(lesion, subject), *_look(lesion, (), group.signal.label)]
     return " ".join(sentences)

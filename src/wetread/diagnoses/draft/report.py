@@ -1,7 +1,8 @@
 """The draft as a whole. It says only what is known, and names what is not."""
 
 from wetread.core.differential import Assessment, ImageDetail
-from wetread.core.lesions import DEEP_GRAY, Lesions
+from wetread.core.lesions import Lesions, Site
+from wetread.core.signal import WITHOUT_ADC
 from wetread.diagnoses.draft import findings, impression
 from wetread.diagnoses.draft.corrections import corrected
 from wetread.diagnoses.draft.groups import groups_of
@@ -43,8 +44,13 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
 
     items = impression.summaries(lesions)
     in_nuclei = findings.sighted(features, detail.sightings)
-    if in_nuclei and not (lesions.notable and lesions.at(*DEEP_GRAY)):
+    involved = [Site(nucleus) for nucleus in features.involved_nuclei]
+    if in_nuclei and not items:
         items.append(sentence("; ".join(in_nuclei)))
+    elif in_nuclei and not lesions.at(*involved):
+        # Beside other lesions, a nucleus that they only graze needs no line of its own.
+        if any(findings.is_sure(features, nucleus) for nucleus in involved):
+            items.append(f"There is also {'; '.join(in_nuclei)}.")
     abnormal = bool(lesions.notable or in_nuclei or features.abnormal_signals)
     if not lesions.searched:
         items.append("No sequence could be searched for lesions, so none is excluded.")
@@ -58,7 +64,8 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
         )
         items.append(f"No lesion is detected{part} on {sequences}.")
     slight = bool(lesions.each) and not (abnormal or changes)
-    items += [*detail.remarks, *impression.differential(assessment, abnormal, slight)]
+    items += [remark.removesuffix(WITHOUT_ADC).strip() for remark in detail.remarks]
+    items += impression.differential(assessment, abnormal, slight)
 
     return "\n".join(
         [

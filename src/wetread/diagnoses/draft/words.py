@@ -59,7 +59,7 @@ def _named(site: Site, sides: set[Side]) -> tuple[str, str]:
     one_side = next(iter(sides)) if sides in ({Side.LEFT}, {Side.RIGHT}) else None
     if site in _SPACES:
         return "the ", _SPACES[site] + (f" on the {one_side}" if one_side else "")
-    if one_side:
+    if one_side and site is not Site.CORPUS_CALLOSUM:
         return f"the {one_side} ", site.label
     if site in _UNPAIRED:
         return "the ", site.label
@@ -81,12 +81,12 @@ def places(sides_by_site: Mapping[Site, set[Side]]) -> str:
 
 
 def _lobes_joined(names: list[str]) -> list[str]:
-    """Two lobes become "frontal and parietal lobes"."""
+    """Two lobes become "frontal and parietal lobes", which lead the list."""
     lobes = [name for name in names if len(name.split()) == 2 and " lobe" in name]
     if len(lobes) < 2:
         return names
     joined = f"{listed(name.split()[0] for name in lobes)} lobes"
-    return [joined if name == lobes[0] else name for name in names if name not in lobes[1:]]
+    return [joined, *(name for name in names if name not in lobes)]
 
 
 def unsided(sites: Iterable[Site]) -> str:

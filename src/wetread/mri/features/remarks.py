@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from wetread.core.anatomy import Region
 from wetread.core.differential import ImageDetail, Sighting
 from wetread.core.sequences import Sequence
-from wetread.core.signal import Signal
+from wetread.core.signal import WITHOUT_ADC, Signal
 from wetread.mri.analysis import Analysis
 from wetread.mri.features.extract import STATE_OF, ThresholdedSignal
 
@@ -34,10 +34,7 @@ def remarks(reading: ThresholdedSignal) -> tuple[str, ...]:
     measured = reading.measurements.percent
     found = []
     if Signal.BRIGHT_DWI in measured and (bright := reading.regions_with(Signal.BRIGHT_DWI)):
-        found.append(
-            f"DWI is bright in the {_listed(bright)}. With no ADC, restricted diffusion cannot "
-            "be told from T2 shine-through."
-        )
+        found.append(f"DWI is bright in the {_listed(bright)}. {WITHOUT_ADC}")
     if dark := _dark_pallida(reading):
         if len(dark) == 2:
             found.append("Both pallida are markedly dark on GRE/SWI: consider iron or calcium.")

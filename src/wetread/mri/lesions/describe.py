@@ -72,6 +72,7 @@ def _lesion(
         least_adc=least_adc,
         adc_ratio=adc_ratio,
         fluid_ml=None if fluid is None else round(fluid * volume, 2),
+        perpendicular=location.is_perpendicular(piece, places),
     )
 
 

@@ -21,9 +21,11 @@ _PLAIN_ML_IN_LANDMARK, _PLAIN_ML_AT_DEPTH = 0.7, 2.0
 _MIDLINE_MM, _MOST_SHIFT_MM = 6.0, 12.0
 _FAR_SIDE_SHARE = 0.1
 _CENTRAL_SITES = (Site.CORPUS_CALLOSUM, Site.HYPOTHALAMUS, Site.MIDBRAIN, Site.PONS, Site.MEDULLA)
+_ABOVE_TENTORIUM = (*LOBES, Site.MESIAL_TEMPORAL)
 _TOUCHES_VENTRICLE_MM, _NEAR_VENTRICLE_MM = 3.0, 10.0
 _IN_CORTEX, _NEAR_CORTEX = 0.6, 0.15  # shares of a 4 mm voxel of the anatomy
 _ONE_TERRITORY = 0.8
+_FINGER_ML, _FINGER_STARTS_MM, _OVOID = (0.04, 3.0), 7.0, 1.25
 # A dome on the skull has 0.4 of its surface there, and a ball that only touches it under 0.2.
 _BROAD_BASE, _AT_SKULL, _LEAST_DURAL_ML = 0.22, 0.7, 1.0
 
@@ -66,6 +68,8 @@ def sites_of(places: Places, volume_ml: float, may_be_outside: bool) -> dict[Sit
     for number in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
         site = SITES[number]
         least = _PLAIN_ML.get(site, _PLAIN_ML_ELSEWHERE)
+        if site is Site.CEREBELLUM and found and next(iter(found)) in _ABOVE_TENTORIUM:
+            least = np.inf  # a swollen lobe only presses the tentorium down
         if not found or _plainly(places.sites == number, volume_ml, least):
             found[site] = round(float(volume_ml * counts[number] / counts.sum()), 3)
     return found
@@ -121,6 +125,25 @@ def depths_of(places: Places, volume_ml: float) -> tuple[Depth, ...]:
         if d is not first and _plainly(part, lobar_ml, _PLAIN_ML_AT_DEPTH)
     ]
     return (first, *others)
+
+
+def is_perpendicular(piece: LesionMask, places: Places) -> bool:
+    """Whether it is ovoid, with a long axis that leads away from the body of a ventricle."""
+    near = np.isfinite(places.to_ventricle)
+    if not (
+        _FINGER_ML[0] <= piece.volume_ml <= _FINGER_ML[1]
+        and places.to_ventricle.min() <= _FINGER_STARTS_MM
+        and places.in_site(Site.FRONTAL, Site.PARIETAL, Site.CORPUS_CALLOSUM).mean() > 0.5
+    ):
+        return False
+    variances, axes = np.linalg.eigh(np.cov(piece.points.T))
+    along = piece.points[near] @ axes[:, 2]
+    along -= along.mean()
+    # The distance grows by 1 mm for each along an axis at right angles, and by 0.7 at 45 degrees.
+    leads_away = abs(along @ places.to_ventricle[near]) > 0.65 * (along @ along)
+    # The caps of the horns, which healthy people have, point to the front or the back.
+    is_cap = abs(axes[:, 2] @ piece.grid.affine[:3, 1]) > 0.75
+    return bool(variances[2] >= _OVOID**2 * variances[1] and leads_away and not is_cap)
 
 
 def landmarks_of(places: Places, volume_ml: float) -> tuple[Landmark, ...]:
