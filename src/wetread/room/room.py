@@ -134,7 +134,7 @@ def keep(staged: Path, target: Path) -> None:
     flush_folder(target.parent)
 
 
-def without_folder(error: InputError, folder: Path, name: str) -> str:
+def without_folder(message: str, folder: Path, name: str) -> str:
     """A refusal that names the user's own files, and not the place where we keep them."""
-    message = str(error).replace(f"{folder}{os.sep}", "").replace(str(folder), name)
+    message = message.replace(f"{folder}{os.sep}", "").replace(str(folder), name)
     return _COLON_BEFORE_VERB.sub(r"\1 ", message)

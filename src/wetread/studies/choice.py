@@ -216,7 +216,7 @@ def _asked_for(choices: list[Choice], sequence: Sequence, typed: str) -> list[Ch
     matches = [choice for choice in choices if typed.casefold() in spellings(choice.series)]
     if not matches:
         raise InputError(
-            f"has no series {typed} to use as {sequence.label}. `wetread series` lists them."
+            f"has no series {typed} to use as {sequence.label}.", "`wetread series` lists them."
         )
     matches = (
         [choice for choice in matches if choice.sequence is sequence and not choice.lacks]

@@ -32,8 +32,9 @@ class SequenceImage:
 
 def series_error(path: Path | None, choice: Choice, cause: str) -> InputError:
     return InputError(
-        f"{path}: series {choice.series.id} cannot be used: {cause}. Export it again, pick another "
-        f"with --series {choice.sequence}=NUMBER, or do without: --series {choice.sequence}=none."
+        f"{path}: series {choice.series.id} cannot be used: {cause}.",
+        f"Export it again, pick another with --series {choice.sequence}=NUMBER, "
+        f"or do without: --series {choice.sequence}=none.",
     )
 
 

@@ -71,9 +71,9 @@ def _describe(read: SequenceImage) -> dict[str, Any]:
 def _one_study(path: Path, found: Survey) -> tuple[Choice, ...]:
     if found.used is None:
         raise InputError(
-            f"{path}: holds {len(found.studies)} studies or patients, which are never mixed. Give "
-            "one study's folder, pick one with --series study=N (`wetread series` numbers them), "
-            "or use `wetread batch`."
+            f"{path}: holds {len(found.studies)} studies or patients, which are never mixed.",
+            "Give one study's folder, pick one with --series study=N (`wetread series` numbers "
+            "them), or use `wetread batch`.",
         )
     return found.studies[found.used]
 
@@ -88,14 +88,14 @@ def _refuse_doubts(path: Path, choices: list[Choice]) -> None:
         if choice.doubt == series.fault:
             raise InputError(series.fault)
         raise InputError(
-            f"{path}: for {sequence.label}, {choice.doubt}. Keep one study in a folder, or name "
-            f"the file with --series {sequence}=FILE."
+            f"{path}: for {sequence.label}, {choice.doubt}.",
+            f"Keep one study in a folder, or name the file with --series {sequence}=FILE.",
         )
 
 
 def _nothing_usable(path: Path | None, choices: tuple[Choice, ...]) -> InputError:
     if not choices:
-        return InputError("No scan was given. Name a study, or files as in --t1 FILE.")
+        return InputError("No scan was given.", "Name a study, or files as in --t1 FILE.")
     reasons = Counter(choice.reason for choice in choices).most_common(3)
     remedy = (
         "Give a brain MRI, or pick a series as in --series t1=NUMBER (`wetread series` lists them)"
@@ -104,7 +104,8 @@ def _nothing_usable(path: Path | None, choices: tuple[Choice, ...]) -> InputErro
     )
     return InputError(
         f"{path}: holds no T1, FLAIR, T2, GRE or diffusion MRI "
-        f"({'; '.join(reason for reason, _ in reasons)}). {remedy}."
+        f"({'; '.join(reason for reason, _ in reasons)}).",
+        f"{remedy}.",
     )
 
 

@@ -146,7 +146,7 @@ def survey(path: Path, overrides: Overrides) -> Iterator[Survey]:
                 used = _meant(studies, study)
                 verdicts = [choose(s, asked if n == used else {}) for n, s in enumerate(studies)]
             except InputError as error:
-                raise InputError(f"{path}: {error}") from None
+                raise InputError(f"{path}: {error.message}", error.by_option) from None
             verdicts = [
                 [replace(c, reason=unpacker.as_given(c.reason)) for c in own] for own in verdicts
             ]
@@ -162,6 +162,6 @@ def survey(path: Path, overrides: Overrides) -> Iterator[Survey]:
                 warnings.append(f"Zips left unopened, as images lie loose beside them: {unopened}.")
             yield Survey(tuple(map(tuple, verdicts)), used, tuple(warnings))
         except InputError as error:
-            if (message := unpacker.as_given(str(error))) == str(error):
+            if (message := unpacker.as_given(error.message)) == error.message:
                 raise
-            raise type(error)(message) from None
+            raise type(error)(message, error.by_option) from None

@@ -145,7 +145,7 @@ def _column(
     if given:
         return table.require(given, remedy="Check the name that you gave.")
     if required:
-        return table.require(*usual, remedy=f"Name the right one with {option}.")
+        return table.require(*usual, by_option=f"Name the right one with {option}.")
     return table.column(*usual)
 
 
@@ -165,7 +165,7 @@ def _first(table: Table, names: Sequence[str], text: str) -> str | None:
 def _text_columns(table: Table, named: Columns, addenda: list[str]) -> list[tuple[str, str]]:
     """Titles and columns. Many exports keep the impression beside the text, and not in it."""
     if named.text:
-        return [("", table.require(named.text, remedy=_REMEDY))]
+        return [("", table.require(named.text, by_option=_REMEDY))]
     parts = {title: found for title, names in _SECTIONS.items() if (found := table.column(*names))}
     has_body = parts.keys() & {"NARRATIVE", "FINDINGS"}
     if whole := table.column(*_TEXT):
@@ -175,4 +175,4 @@ def _text_columns(table: Table, named: Columns, addenda: list[str]) -> list[tupl
         return [("", vague), *parts.items()]
     if addenda and not parts:
         return [("ADDENDUM", addenda[0])]
-    return list(parts.items()) or [("", table.require(*_TEXT, remedy=_REMEDY))]
+    return list(parts.items()) or [("", table.require(*_TEXT, by_option=_REMEDY))]

@@ -83,10 +83,13 @@ class Table:
                 return found[0]
         return None
 
-    def require(self, *names: str, remedy: str = "Add it, or rename a column.") -> str:
+    def require(
+        self, *names: str, remedy: str = "Add it, or rename a column.", by_option: str = ""
+    ) -> str:
         if (column := self.column(*names)) is None:
             # The columns are not listed: in a file without a header they are patient data.
-            raise InputError(f"{self.path}: has no column named '{names[0]}'. {remedy}")
+            cause = f"{self.path}: has no column named '{names[0]}'."
+            raise InputError(cause, by_option) if by_option else InputError(f"{cause} {remedy}")
         return column
 
     def where(self, row: Row, column: str | None = None) -> str:

@@ -1,7 +1,5 @@
 """The job that compares two cases. Like `studies`, only the worker imports it."""
 
-import re
-
 from wetread.core.errors import InputError
 from wetread.core.progress import Progress
 from wetread.room.cases.follow_up import IGNORE_DATES
@@ -14,10 +12,10 @@ from wetread.workflows.changes.run import changes
 def _for_the_page(room: Room, error: InputError, earlier: int, later: int) -> str:
     """Without the room's folders, or a remedy that names an option of the command line."""
     first, second = (room.case_folder(id) / "input" for id in (earlier, later))
-    message = str(error).replace(f"{first} and {second}:", "The two studies")
+    message = error.without_options().replace(f"{first} and {second}:", "The two studies")
     for folder, name in ((first, "The earlier study"), (second, "The later study")):
-        message = without_folder(InputError(message), folder, name)
-    return re.sub(r" [A-Z][^.]* --[a-z].*", "", message)
+        message = without_folder(message, folder, name)
+    return message
 
 
 def run_changes(room: Room, job: jobs.Job, progress: Progress) -> str:

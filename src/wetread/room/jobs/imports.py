@@ -98,11 +98,8 @@ def run_import(room: Room, job: jobs.Job, progress: Progress) -> str:
     try:
         return import_file(room, next(folder.iterdir()), UPLOAD, progress)
     except InputError as error:
-        message = without_folder(error, folder, "The upload")
-        remedy = "Name the column that holds the reports"
-        raise InputError(
-            message.replace(f"{remedy} with --text-column", f"{remedy} 'text'")
-        ) from None
+        message = error.without_options("Name the column that holds the reports 'text'.")
+        raise InputError(without_folder(message, folder, "The upload")) from None
 
 
 def unfinished(room: Room) -> tuple[list[jobs.Job], list[jobs.Job]]:

@@ -70,7 +70,7 @@ def run_retraining(room: Room, job: jobs.Job, progress: Progress) -> str:
         try:
             train_labeler(scratch / "reviews.jsonl", scratch / target.name, progress=progress)
         except InputError as error:
-            raise InputError(without_folder(error, scratch, "The reviews")) from None
+            raise InputError(without_folder(str(error), scratch, "The reviews")) from None
         keep(scratch / target.name, target)
     progress("Comparing on the held-out reports", 0, None)
     comparison = {

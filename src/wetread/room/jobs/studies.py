@@ -1,7 +1,6 @@
 """The jobs that read images. Only the worker imports this, and with it the MRI libraries."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -83,13 +82,6 @@ def _offered(room: Room, case: Case) -> _Rows:
         return case.offered
 
 
-def _for_the_page(refusal: str) -> str:
-    """A remedy that names an option of the command line is of no use here."""
-    cause, *remedies = re.split(r"(?<=\.) (?=[A-Z])", refusal)
-    own = "Choose the series yourself, and diagnose again."
-    return " ".join([cause, *(own if re.search("--series|--t1", r) else r for r in remedies)])
-
-
 def _to_store(offered: _Rows, earlier: _Rows) -> _Rows:
     """Descriptions in known words only, and with what was found before of each study."""
     known = {(row["study"], row["series"]): row.get("study_summary", "") for row in earlier}
@@ -116,8 +108,9 @@ def run_diagnosis(room: Room, job: jobs.Job, progress: Progress) -> str:
             offered = _to_store(_offered(room, case), case.offered)
             with room.database.writing() as db:
                 cases.save(db, replace(cases.get(db, case.id), series=case.series, offered=offered))
-        refusal = without_folder(error, room.case_folder(case.id) / "input", "The study")
-        raise InputError(_for_the_page(refusal)) from None
+        refusal = error.without_options("Choose the series yourself, and diagnose again.")
+        folder = room.case_folder(case.id) / "input"
+        raise InputError(without_folder(refusal, folder, "The study")) from None
     offered = _to_store(offered, case.offered)
     with room.database.writing() as db:
         case = replace(cases.get(db, case.id), result=result, series=case.series, offered=offered)

@@ -54,8 +54,11 @@ def _about(study: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = str(error).replace("--t1 FILE", "--series t1=FILE")
-        raise type(error)(message.replace("--series", f"--{study}-series")) from error
+        texts = (
+            text.replace("--t1 FILE", "--series t1=FILE").replace("--series", f"--{study}-series")
+            for text in (error.message, error.by_option)
+        )
+        raise type(error)(*texts) from error
 
 
 @contextmanager
@@ -82,7 +85,8 @@ def _interval(source: str, earlier: str, later: str) -> int | None:
         gap = f"{-days} days" if days < -1 else "hours"
         raise InputError(
             f"{source}: are in the wrong order. By their dates, the first was made {gap} after the "
-            "second. Swap them or, if the dates are wrong, give --ignore-dates."
+            "second.",
+            "Swap them or, if the dates are wrong, give --ignore-dates.",
         )
     return days
 

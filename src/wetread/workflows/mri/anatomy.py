@@ -12,6 +12,7 @@ import numpy as np
 from wetread.core.anatomy import NUCLEI, Region, Tissue
 from wetread.core.errors import (
     InputError,
+    OtherHeadError,
     UnusableScanError,
 )
 from wetread.core.host.cores import serial_blas
@@ -66,7 +67,11 @@ def refusing(source: object) -> Iterator[None]:
     try:
         yield
     except UnusableScanError as error:
-        raise type(error)(f"{source}: cannot be used: {error}. {error.remedy}") from error
+        leave_out = "Or leave one out, as in --series flair=none."
+        raise type(error)(
+            f"{source}: cannot be used: {error}. {error.remedy}",
+            leave_out if isinstance(error, OtherHeadError) else "",
+        ) from error
 
 
 def check_age(source: object, age: float | None) -> None:
