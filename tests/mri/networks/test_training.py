@@ -52,9 +52,11 @@ def test_repeated_samples_are_drawn_once():
     assert (network(voxels).argmax(axis=0) == labels).mean() > 0.9
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one_does(monkeypatch):
+@pytest.mark.parametrize("schedule", [Schedule(6), Schedule(6, batch=4, repeated=3)])
+def test_a_resumed_run_ends_as_an_unbroken_one_does(monkeypatch, schedule):
+    monkeypatch.setattr(training, "_REMEMBERED_BATCHES", 2)
     monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", -1)
-    plan, saved = replace(PLAN, schedule=Schedule(6)), []
+    plan, saved = replace(PLAN, schedule=schedule), []
     unbroken = train(plan, save=saved.append)
     assert train(plan, latest=saved[2]) == unbroken
     with pytest.raises(InputError, match="other settings"):

@@ -48,23 +48,31 @@ def _batches(
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Inputs and labels for each step after `done`: new samples, and some recent ones again.
 
-    A GPU learns from a sample far faster than the simulator can draw one.
+    A GPU learns from a sample far faster than the simulator can draw one. A resumed run draws
+    the recent samples anew, so that it goes on as an unbroken one would.
     """
     schedule = plan.schedule
     new = schedule.batch - schedule.repeated
+    remembered = _REMEMBERED_BATCHES if schedule.repeated else 0
+    first = max(done - remembered, 0)
     loader = DataLoader(
         _Draws(samples, plan),
         new,
-        sampler=range(done * new, schedule.steps * new),
+        sampler=range(first * new, schedule.steps * new),
         num_workers=min(torch.get_num_threads(), 12) if place.type == "cuda" else 0,
     )
-    rng = np.random.default_rng([schedule.seed, done])
-    memory = _REMEMBERED_BATCHES * new if schedule.repeated else 0
-    recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=memory)
-    for inputs, labels in loader:
+    rng = np.random.default_rng([schedule.seed, 0])
+    repeats = [
+        [rng.integers(min(step + 1, remembered) * new) for _ in range(schedule.repeated)]
+        for step in range(schedule.steps)
+    ]
+    recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=remembered * new)
+    for step, (inputs, labels) in enumerate(loader, first):
         batch = list(zip(inputs.to(place), labels.to(place), strict=True))
         recent.extend(batch)
-        batch += [recent[rng.integers(len(recent))] for _ in range(schedule.repeated)]
+        if step < done:
+            continue
+        batch += [recent[at] for at in repeats[step]]
         yield torch.stack([each for each, _ in batch]), torch.stack([each for _, each in batch])
 
 
