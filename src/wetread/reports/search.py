@@ -1,6 +1,6 @@
 """The case search of Rudie et al.: reports that assert a diagnosis, or a lesion in a nucleus."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,17 +29,20 @@ class Hits:
 
 
 class CaseSearch:
-    def __init__(self, uncertain: bool = False) -> None:
+    def __init__(self, uncertain: bool = False, names: Mapping[str, str] | None = None) -> None:
+        """A diagnosis for which diagnoses.toml has no phrases is found by its one of `names`."""
         listed = rules("diagnoses")
+        known = {*listed["phrases"], *listed["concepts"], *listed["concepts_in_nuclei"]}
+        phrases = listed["phrases"] | {k: v for k, v in (names or {}).items() if k not in known}
         terms = {
             f"is_{key}": {"words": words, "at": {"body": "other", "spine": "other"}}
-            for key, words in listed["phrases"].items()
+            for key, words in phrases.items()
         }
         terms["is_abscess"]["at"]["outside"] = "other"
         self._reader = Reader(terms)
         self._weakest = Assertion.HEDGED if uncertain else Assertion.ASSERTED
         self._dated = listed["dated"].split()
-        self._anywhere = {f"is_{key}": key for key in listed["phrases"] if key != "other"}
+        self._anywhere = {f"is_{key}": key for key in phrases if key != "other"}
         self._anywhere |= _by_concept(listed["concepts"])
         self._in_nuclei = _by_concept(listed["concepts_in_nuclei"]) | self._anywhere
         keys = set(self._in_nuclei.values())

@@ -5,6 +5,7 @@ from wetread.diagnoses.table import without_stage
 from wetread.formats.tables.reading import read_table
 from wetread.formats.tables.writing import write_table
 from wetread.reports.search import CaseSearch
+from wetread.workflows.reports.find import disease_names
 
 CASES = [
     ("Acute infarct of the left thalamus.", "infarct_acute", "thalamus"),
@@ -63,10 +64,18 @@ def test_every_diagnosis_is_found_by_its_name_and_not_when_denied():
     names = {each.key: each.name.partition(" (")[0] for each in wetread.load_table().diagnoses}
     del names["normal"]
     for wording, found in (("Findings of {}.", True), ("No evidence of {}.", False)):
-        hits = CaseSearch().search([wording.format(name) for name in names.values()])
+        hits = CaseSearch(names=disease_names()).search(
+            [wording.format(name) for name in names.values()]
+        )
         wrong = [
             key
             for key, own in zip(names, hits, strict=True)
             if (without_stage(key) in map(without_stage, own.diagnoses)) != found
         ]
         assert wrong == []
+
+
+def test_a_disease_without_phrases_is_found_by_its_name():
+    search = CaseSearch(names={"zorb": "zorb disease"})
+    seen, denied = search.search(["Findings of Zorb disease.", "No evidence of Zorb disease."])
+    assert (seen.diagnoses, denied.diagnoses) == ({"zorb"}, set())

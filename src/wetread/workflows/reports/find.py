@@ -1,17 +1,21 @@
 """`wetread find`: reports that assert a diagnosis, or a lesion of the deep gray."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wetread.core.differential import NORMAL
 from wetread.core.errors import InputError
 from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
+from wetread.diagnoses.table import without_stage
 from wetread.formats.reports.columns import Columns
 from wetread.formats.tables.writing import Cell, check_output, write_table
 from wetread.reports.search import CaseSearch, Hits
+from wetread.workflows.differential.probability_table import load_table
 from wetread.workflows.reports.inputs import (
     Cohort,
     ReportInputs,
@@ -29,6 +33,15 @@ class FindSummary:
     """Reports by `found`, `not found`, or why they were not searched."""
     warnings: list[str] = field(default_factory=list)
     """What the input held beside reports, such as a row of totals."""
+
+
+def disease_names() -> dict[str, str]:
+    """The differential's diseases by key, each with its name as a phrase."""
+    return {
+        without_stage(each.key): " ".join(re.findall(r"\w+", each.name.partition(" (")[0].lower()))
+        for each in load_table().diagnoses
+        if each.key != NORMAL
+    }
 
 
 def _cells(report: Report, hits: Hits, status: str) -> dict[str, str]:
@@ -115,7 +128,7 @@ def find(
     cohort = Cohort(min_age, max_age, exclude_words, require_accession)
     reports = ReportInputs(inputs, Columns(text_column, id_column, keep), cohort)
     check_output(output, reports.files, overwrite=overwrite)
-    search, summary = CaseSearch(uncertain), FindSummary()
+    search, summary = CaseSearch(uncertain, disease_names()), FindSummary()
     if unknown := set(diagnoses) - set(search.diagnoses):
         raise InputError(
             f"No diagnosis '{min(unknown)}'. Choose from {', '.join(search.diagnoses)}."
