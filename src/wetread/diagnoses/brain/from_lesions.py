@@ -75,7 +75,7 @@ _FEW_ENOUGH_TO_COUNT = 40
 _SPECK_ML, _OVOID_ML = 0.03, 0.12
 _PLAIN_SHARE = 0.15
 _MASS_ML, _LARGE_ML, _SATELLITE_ML = 5.0, 20.0, 0.3
-_MASS_FULLNESS, _PARTLY_FLUID = 0.1, 0.1
+_MASS_FULLNESS, _OVOID_FULLNESS, _PARTLY_FLUID, _SYMMETRIC = 0.1, 0.2, 0.1, 0.6
 _SMALL_MM, _SPOT_MM = 12, 6
 _DEEP_FALL = 0.55
 """Of ADC, over that of normal white matter."""
@@ -102,6 +102,7 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
         chances[LESION] = 0.0 if clear >= 3 else 0.03
     if detail.dark_pallida and not lesions.elsewhere():
         chances["pallidal_iron"] = 1.0
+    chances = {name: chance for name, chance in chances.items() if chance != 0.5}
     values: dict[str, FeatureValue] = {n: "yes" if c > 0.5 else "no" for n, c in chances.items()}
     return Features(values, {n: {"yes": c, "no": 1 - c} for n, c in chances.items() if 0 < c < 1})
 
@@ -167,8 +168,15 @@ def _is_white_matter_disease(main: LesionGroup) -> bool:
     )
 
 
-def _is_ovoid(lesion: Lesion) -> bool:
-    return lesion.volume_ml >= _OVOID_ML and fullness(lesion.volume_ml, lesion.diameter_mm) > 0.2
+def _beyond(value: float, limit: float) -> float:
+    """A chance that is even at the limit, and sure 25% from it: no one voxel may tip a ranking."""
+    return round(min(max(0.5 + 2 * (value / limit - 1), 0.0), 1.0), 2)
+
+
+def _ovoid(lesion: Lesion) -> float:
+    """The chance that it is: more than a spot, and no band."""
+    compact = _beyond(fullness(lesion.volume_ml, lesion.diameter_mm), _OVOID_FULLNESS)
+    return min(_beyond(lesion.volume_ml, _OVOID_ML), compact)
 
 
 def _plaques(main: LesionGroup) -> _Chances:
@@ -183,9 +191,10 @@ def _plaques(main: LesionGroup) -> _Chances:
             plain = len(there) > 1 or there[0].diameter_mm >= _SMALL_MM
             chances[name] = 1.0 if plain else _LIKELY
     if main.volume_ml < _LARGE_ML:  # in more, plaques run together and lose their shapes
-        ovoid, fingers = sum(map(_is_ovoid, plaques)), sum(one.perpendicular for one in plaques)
+        ovoid, fingers = sum(map(_ovoid, plaques)), sum(one.perpendicular for one in plaques)
         # Among many spots of any cause, a few are ovoid by chance, and one may be perpendicular.
-        chances["ovoid"] = _LIKELY if ovoid >= max(2, len(main.lesions) / 7) else _UNLIKELY
+        many = _beyond(ovoid, max(1.5, len(main.lesions) / 8))
+        chances["ovoid"] = min(max(many, _UNLIKELY), _LIKELY)
         chances["dawson_fingers"] = {0: _UNLIKELY, 1: _POSSIBLE}.get(fingers, _LIKELY)
     return chances
 
@@ -239,14 +248,15 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
     largest = main.lesions[0]
     chances: _Chances = {}
     left, right = share(Side.LEFT), share(Side.RIGHT)
-    symmetric = (lesions.symmetry or 0) >= 0.6
+    mirrored = _beyond(lesions.symmetry or 0, _SYMMETRIC)
+    symmetric = mirrored > 0.5
     # Plaques count by their number, however large the largest is.
     plaques = (
         [] if _is_mass(largest) or main.signal in DIFFUSION else _scattered_spots(main.lesions)
     )
     two_sides = min(left, right) >= _PLAIN_SHARE or len({one.side for one in plaques}) > 1
     if two_sides or (share(Side.BILATERAL) >= 0.5 and symmetric):
-        chances |= {"both_sides": 1.0, "mirror_image": 0.75 if symmetric else _UNLIKELY}
+        chances |= {"both_sides": 1.0, "mirror_image": min(max(mirrored, _UNLIKELY), 0.75)}
     elif max(left, right) >= 1 - _PLAIN_SHARE:
         chances |= {"one_side": 1.0, "both_sides": 0.0}
     least_ml = _PLAIN_SHARE * main.volume_ml
@@ -263,7 +273,7 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
     if confluent:
         chances["confluent"] = 1.0
     else:
-        chances["large_lesion"] = float(largest.volume_ml >= _LARGE_ML)
+        chances["large_lesion"] = _beyond(largest.volume_ml, _LARGE_ML)
     if chances.get("multiple_lesions") and len(main.lesions) <= _FEW_ENOUGH_TO_COUNT:
         chances["countless_lesions"] = 0.0
     if not main.dominant or largest.diameter_mm < _SMALL_MM:

@@ -45,12 +45,12 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
     items = impression.summaries(lesions)
     in_nuclei = findings.sighted(features, detail.sightings)
     involved = [Site(nucleus) for nucleus in features.involved_nuclei]
+    # Beside other lesions, a nucleus that they only graze needs no line of its own.
+    plain = any(findings.is_sure(features, nucleus) for nucleus in involved)
     if in_nuclei and not items:
         items.append(sentence("; ".join(in_nuclei)))
-    elif in_nuclei and not lesions.at(*involved):
-        # Beside other lesions, a nucleus that they only graze needs no line of its own.
-        if any(findings.is_sure(features, nucleus) for nucleus in involved):
-            items.append(f"There is also {'; '.join(in_nuclei)}.")
+    elif in_nuclei and plain and not lesions.at(*involved):
+        items.append(f"There is also {'; '.join(in_nuclei)}.")
     abnormal = bool(lesions.notable or in_nuclei or features.abnormal_signals)
     if not lesions.searched:
         items.append("No sequence could be searched for lesions, so none is excluded.")
