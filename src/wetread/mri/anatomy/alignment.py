@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from threading import Lock
 
 import numpy as np
 
@@ -30,12 +31,14 @@ class AlignedStudy:
     registrations: Mapping[Sequence, Registration]
     dropped: Mapping[Sequence, str]
     _shadings: dict[Image, Shading] = field(default_factory=dict, repr=False)
+    _fitting: Lock = field(default_factory=Lock, repr=False)
 
     def shading(self, sequence: Sequence) -> Shading:
         """The level of white matter throughout a scan. It is fitted once, when first asked for."""
         image = self.images[sequence]
-        if image not in self._shadings:
-            self._shadings[image] = fit_shading(image, self.anatomy.brain)
+        with self._fitting:
+            if image not in self._shadings:
+                self._shadings[image] = fit_shading(image, self.anatomy.brain)
         return self._shadings[image]
 
     def transform(self, sequence: Sequence) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from threading import Lock
 
 import numpy as np
 
@@ -51,18 +51,20 @@ class AbnormalSignal:
         return LabelMap(labels, grid)
 
 
-def _frame(anatomy: Anatomy, spacing: float, multiple: int) -> tuple[Grid, Fractions]:
-    grid = detection_grid(anatomy, spacing, multiple)
-    return grid, posed_guides(anatomy, grid)
-
-
 class _Search:
     """One study's scans on the grids that its detectors need. Each grid is made when first used."""
 
     def __init__(self, study: AlignedStudy) -> None:
         self._study, self._anatomy = study, with_whole_brain(study.anatomy)
-        # A cached method would refer back to us, and so keep the scans in memory after their use.
-        self._frame = cache(partial(_frame, self._anatomy))
+        self._frames: dict[tuple[float, int], tuple[Grid, Fractions]] = {}
+        self._framing = Lock()
+
+    def _frame(self, spacing: float, multiple: int) -> tuple[Grid, Fractions]:
+        with self._framing:
+            if (spacing, multiple) not in self._frames:
+                grid = detection_grid(self._anatomy, spacing, multiple)
+                self._frames[spacing, multiple] = grid, posed_guides(self._anatomy, grid)
+        return self._frames[spacing, multiple]
 
     def by_network(self, sequence: Sequence, network: Network) -> dict[Signal, Image]:
         layout = network.plan.architecture
