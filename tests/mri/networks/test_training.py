@@ -69,7 +69,8 @@ def test_shipped_weights_load_back_into_torch():
     load_weights(module, network.content)
     voxels = np.random.default_rng(0).random((module.stem[0].in_channels, 16, 24, 16), np.float32)
     expected = module(torch.from_numpy(voxels)[None]).softmax(1)[0].detach().numpy()
-    np.testing.assert_allclose(network(voxels), expected, atol=1e-3)
+    np.testing.assert_allclose(Network(to_onnx(module, network.plan))(voxels), expected, atol=1e-3)
+    assert np.abs(network(voxels) - expected).mean() < 0.01  # it is shipped in 8 bits
 
 
 def test_the_papers_recipe_builds_the_papers_network():

@@ -138,7 +138,10 @@ def test_small_lesions_are_outlined_and_little_else(scanner, sequences, gains, d
     found = signal.labels(next(iter(gains)), scanner.shapes.grid).data > 0
     assert all(found[spot > 0].mean() > 0.3 for spot in spots)
     near = sum(ball(scanner, centre, diameter + 6) for centre in WHITE_MATTER) > 0
-    assert found[~near].sum() < 500  # cubic millimetres
+    # This head's iron halves the pallidum's signal on GRE, and a part of one is marked for that.
+    iron = (nuclei(scanner, Guide.PALLIDUM) > 0) & (Sequence.GRE in gains)
+    assert found[~near & ~iron].sum() < 100  # cubic millimetres
+    assert found[iron].sum() <= iron.sum() / 4
 
 
 @pytest.mark.parametrize(
