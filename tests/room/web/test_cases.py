@@ -295,10 +295,12 @@ def test_another_table_lowers_no_open_case(diagnosed, monkeypatch):
         return case["priority"], case["reason"]
 
     monkeypatch.setattr(
-        "wetread.room.cases.cases._priority", lambda *_: ("critical", "by one table")
+        "wetread.room.cases.cases.case_priority", lambda *_: ("critical", "by one table")
     )
     rank_afresh(diagnosed.room)
-    monkeypatch.setattr("wetread.room.cases.cases._priority", lambda *_: ("routine", "by another"))
+    monkeypatch.setattr(
+        "wetread.room.cases.cases.case_priority", lambda *_: ("routine", "by another")
+    )
     monkeypatch.setattr("wetread.room.cases.cases.__version__", "later")
     rank_afresh(diagnosed.room)
     diagnosed.json("PATCH", "/api/cases/1", {"name": "Renamed"})

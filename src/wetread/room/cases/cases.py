@@ -10,10 +10,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from wetread import __version__
-from wetread.core.differential import NORMAL, Assessment, ImageDetail
-from wetread.core.features import CLEAR_SIGNAL, CLINICAL_STATES, Features, FeatureValue
-from wetread.core.reports import Priority
-from wetread.core.signal import Signal
+from wetread.core.differential import Assessment, ImageDetail
+from wetread.core.features import CLINICAL_STATES, Features, FeatureValue
+from wetread.room.cases.priority import case_priority
 from wetread.room.room import Room
 from wetread.room.store import cases, jobs, worklist
 from wetread.room.store.cases import Case, Reading
@@ -25,13 +24,6 @@ from wetread.workflows.differential.rank import assess
 CLINICAL = ("age", *CLINICAL_STATES)
 DETAIL = TypeAdapter(ImageDetail)
 VIEW_NAME = "view.json"
-_PRESSING = (
-    Signal.RESTRICTED_DIFFUSION,
-    Signal.BRIGHT_DWI,
-    Signal.ENHANCEMENT,
-    Signal.SUSCEPTIBILITY,
-)
-_PRESSING_ML = 2.0
 _FAILED_AGAIN = "could not be diagnosed again; before that, "
 _HELD = "; kept from an earlier table"
 _UNDIAGNOSED = "This case has not been diagnosed yet. Wait for its result."
@@ -104,41 +96,24 @@ def assess_case(room: Room, case: Case, corrected: bool = True) -> Assessment:
         inputs.get("quotes", {}),
         inputs.get("described", {}),
     ]
-    return _assess(room, json.dumps([found, clinical, inputs["detail"], given]))
+    return _assess(room, json.dumps([found, clinical, given]), json.dumps(inputs["detail"]))
 
 
 @lru_cache(8)
-def _assess(room: Room, question: str) -> Assessment:
+def _detail(stored: str) -> ImageDetail:
+    """Each click on a case needs its lesions again."""
+    return DETAIL.validate_python(json.loads(stored))
+
+
+@lru_cache(8)
+def _assess(room: Room, question: str, detail: str) -> Assessment:
     """One click needs the same answer for the worklist, the reply and the page."""
-    found, clinical, detail, overrides = json.loads(question)
-    seen, table = DETAIL.validate_python(detail), room.table
+    found, clinical, overrides = json.loads(question)
+    seen, table = _detail(detail), room.table
     if seen.lesions is None and table.scope == "brain":
         table = load_table("deep_gray")  # diagnosed by a release that searched only the nuclei
     features = Features(*found).changed(clinical)
     return assess(features, overrides, table=table, prior=room.options.prior, detail=seen)
-
-
-def _is_pressing(lesion: Mapping[str, Any]) -> bool:
-    """Small white matter lesions raise an alert, but are too common to go to the top."""
-    return bool(lesion["signal"] in _PRESSING or lesion["volume_ml"] >= _PRESSING_ML)
-
-
-def _priority(result: Mapping[str, Any], assessment: Assessment) -> tuple[str, str]:
-    first = assessment.ranking[0]
-    if first.time_critical and assessment.fit != "too_little_known":
-        return Priority.CRITICAL, f"{first.name} leads"
-    if any(map(_is_pressing, result["lesions_elsewhere"])):
-        return Priority.URGENT, "lesion outside the nuclei"
-    if assessment.time_critical:
-        return Priority.URGENT, f"{assessment.time_critical[0].name} is plausible"
-    if first.diagnosis != NORMAL:
-        return Priority.ROUTINE, f"{first.name} leads"
-    features = assessment.features
-    if features.abnormal_signals or result["alerts"]:
-        return Priority.ROUTINE, "abnormal signal"
-    if any(features.values[signal] is None for signal in CLEAR_SIGNAL):
-        return Priority.ROUTINE, "nothing found, but sequences are missing"
-    return Priority.NORMAL, "nothing found"
 
 
 def _would_fall_by_itself(db: Connection, before: Item, case: Case, priority: str) -> bool:
@@ -160,7 +135,8 @@ def save(
         reason = "blinded"
     elif case.result:
         assessment = assess_case(room, case)
-        priority, reason = _priority(case.result, assessment)
+        lesions = _detail(json.dumps(case.result["inputs"]["detail"])).lesions
+        priority, reason = case_priority(case.result, lesions, assessment)
         text = "\n".join([assessment.findings, *(c.name for c in assessment.leaders[:3])])
         if _would_fall_by_itself(db, before, case, priority):
             priority = before.priority
