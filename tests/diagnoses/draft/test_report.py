@@ -58,6 +58,13 @@ def test_a_central_lesion_and_a_speck_on_the_other_side_are_not_symmetric():
     assert "symmetric" not in "".join(draft(each, (DWI,), symmetry=0.9))
 
 
+def test_an_enhancing_speck_beside_a_mass_is_doubted_only_at_the_surface():
+    mass, speck = lesion({FLAIR: 40, Signal.ENHANCEMENT: 18}), lesion({Signal.ENHANCEMENT: 0.05})
+    at_surface = replace(speck, depths=(Depth.CORTEX,))
+    assert "possibly vascular" in draft([mass, at_surface], tuple(mass.signals))[1]
+    assert "possibly vascular" not in draft([mass, speck], tuple(mass.signals))[1]
+
+
 def test_t1_is_not_called_normal_beside_plaques():
     findings, _ = draft([lesion({FLAIR: 0.6})], (Signal.T1_INCREASED, T1, FLAIR))
     assert "No increased T1 signal is detected" in findings

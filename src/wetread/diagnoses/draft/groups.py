@@ -13,7 +13,7 @@ _PLAIN_SHARE, _PLAIN_ML = 0.05, 3.0
 # A millilitre of these matters as much as this many of any other.
 _WEIGHTS = dict.fromkeys((Signal.ENHANCEMENT, *DIFFUSION), 30) | {Signal.SUSCEPTIBILITY: 5}
 _BAND_MM, _BAND_ML, _BAND_FULLNESS = 35, 2.0, 0.12
-_MANY = 5
+_MANY, _VESSEL_ML = 5, 0.15
 _DOMINANT_SHARE, _ONE_TERRITORY = 0.7, 0.9
 
 
@@ -88,6 +88,15 @@ def is_confluent(lesion: Lesion) -> bool:
         and lesion.diameter_mm >= _BAND_MM
         and lesion.volume_ml >= _BAND_ML
         and fullness(lesion.volume_ml, lesion.diameter_mm) < _BAND_FULLNESS
+    )
+
+
+def may_be_vessel(lesion: Lesion) -> bool:
+    """A speck at the surface that enhances, and shows nothing else."""
+    return (
+        list(lesion.signals) == [Signal.ENHANCEMENT]
+        and lesion.volume_ml < _VESSEL_ML
+        and lesion.depth in (Depth.CORTEX, Depth.JUXTACORTICAL)
     )
 
 

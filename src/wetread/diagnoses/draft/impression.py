@@ -11,6 +11,7 @@ from wetread.diagnoses.draft.groups import (
     LesionGroup,
     groups_of,
     is_confluent,
+    may_be_vessel,
     plainly_shows,
 )
 from wetread.diagnoses.draft.paragraph import listed
@@ -105,6 +106,8 @@ def _summary(group: LesionGroup, symmetric: bool, searched: Sequence[Signal]) ->
             shows = "lesion also shows" if count == 2 else "lesions also show"
             smaller = f"; {number(count - 1)} smaller {shows} {label}"
             smaller += f", in {_spread(group.lesions[1:])}"
+            if all(map(may_be_vessel, group.lesions[1:])):
+                smaller += " (possibly vascular)"
     else:
         white = [lesion for lesion in group.lesions if lesion.depth not in (None, Depth.CORTEX)]
         in_white_matter = len(white) >= _MOST * count and group.signal not in DIFFUSION
