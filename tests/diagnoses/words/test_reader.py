@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from wetread import InputError, differential, load_table
 from wetread.diagnoses.words.phrases import slot, split_phrases
 from wetread.diagnoses.words.sentences import shared_words
-from wetread.workflows.differential.words import LONGEST_TEXT, read_case
+from wetread.workflows.differential.words import LONGEST_TEXT, as_seen, read_case
 
 TABLE = load_table()
 READINGS = [
@@ -49,6 +49,30 @@ READINGS = [
     ("Sodium 140 mmol/L, pontine lesion.", "one_side="),
     ("An African American man.", "endemic="),
     ("Blood dissecting into the ventricles.", "ventricular_blood=yes artery_occluded="),
+    ("She is not immunocompromised.", "immunocompromised=no"),
+    ("HIV negative, fever and headache.", "hiv=no fever=yes"),
+    ("HIV-. A mass, enhancement -, edema +", "hiv=no enhances=no edema=yes"),
+    ("A mass. Restricted diffusion could not be evaluated.", "mass=yes restriction="),
+    ("Enhancement cannot be assessed without contrast.", "enhances="),
+    ("Hemorrhage: N/A. Calcification: unknown. HIV test pending.", "blood= calcification= hiv="),
+    ("The left frontal mass cannot be assessed without contrast.", "mass=yes"),
+    ("Hemorrhage, not evaluated on the last CT. Seizures, pending EEG.", "blood=yes seizures=yes"),
+    ("TECHNIQUE: T1 with gadolinium enhancement. FINDINGS: A mass.", "enhances= mass=yes"),
+    ("Technique: MRI Findings: An enhancing mass.", "enhances=yes"),
+    ("Father with dementia, presents with chorea.", "cognitive_decline= chorea=yes"),
+    ("His wife has breast cancer and he has headaches.", "cancer= headache=yes"),
+    ("No family history of seizures.", "family_history=no seizures="),
+    ("Family history of stroke, history of seizures.", "family_history=yes seizures=yes"),
+    ("Brought by her mother with fever. Her husband noticed a seizure.", "fever=yes seizures=yes"),
+    ("Hemorrhage: None\nScalp: Right parietal hematoma\nSinuses: Retention cyst", "blood=no cyst="),
+    ("A scalp hematoma over a frontal lobe hemorrhage.", "blood=yes"),
+    ("A 2-week-old hematoma in the putamen.", "young_child= blood=yes"),
+    ("A .5 cm lesion, with an ADC of 0.5 x 10⁻³mm²/s. Another of ½ cm.", "large_lesion="),
+    ("Glucose 1,100 mg/dl.", "high_glucose=yes low_glucose="),
+    ("<p>A mass.</p>No&nbsp;haemor\u00adrhage.<br>Edema", "mass=yes blood=no edema=yes"),
+    ("67M with headache.", "sex=male"),
+    ("Age: 45 Sex: F", "sex=female"),
+    ("5 m history of headache. M1 occlusion.", "sex="),
 ]
 NORMAL_REPORT = """MRI BRAIN WITH AND WITHOUT CONTRAST
 HISTORY: Dizziness, rule out stroke.
@@ -72,6 +96,21 @@ def test_what_is_read(text, expected):
         ("54M, headache.", 54),
         ("An 18-month-old girl.", 1.5),
         ("Seizures for 12 years, since the age of 3.", None),
+        ("Pt is a 67F.", 67),
+        ("Age/Sex: 67/M", 67),
+        ("M/67, headache.", 67),
+        ("67y.o. man", 67),
+        ("Age: 6 months.", 0.5),
+        ("18 m/o with regression.", 1.5),
+        ("A 2 year 6 month old boy.", 2.5),
+        ("A woman, 34, with headache.", 34),
+        ("A man in his late 60s.", 68),
+        ("Her 5-year-old son found her. She is 38.", 38),
+        ("A mother brings her 5-year-old son.", 5),
+        ("A 10-year-old left MCA infarct in a man of 70.", 70),
+        ("Epilepsy since age 5. Now a 40-year-old man.", 40),
+        ("5 m history of headache. T 102 F.", None),
+        ("Child-Pugh C cirrhosis, in a woman of child-bearing age.", None),
     ],
 )
 def test_age(text, age):
@@ -112,6 +151,11 @@ def test_a_text_that_says_nothing_is_not_ranked_in_earnest():
         differential([{"text": "a" * (LONGEST_TEXT + 1)}])
 
 
+def test_markup_that_cannot_be_decoded_is_refused():
+    with pytest.raises(InputError, match="Give plain text"):
+        differential(text=r"{\rtf1\ansi No hemorrhage \par A mass")
+
+
 def test_every_phrase_is_well_formed_and_every_reference_declared():
     for feature in TABLE.declared.values():
         assert {feature.within, feature.doubtful_beside} <= {"", *TABLE.declared}
@@ -129,4 +173,4 @@ WORDS = " ".join(shared_words()["lists"].values()).replace("*", "").split()
 def test_any_text_is_read_and_quoted_from_itself(words):
     text = " ".join(words)
     for quotes in read_case(text, TABLE).quotes.values():
-        assert all(word in text for quote in quotes for word in quote.split())
+        assert all(word in as_seen(text) for quote in quotes for word in quote.split())

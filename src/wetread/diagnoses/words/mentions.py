@@ -86,7 +86,9 @@ def _as_finding(mention: Mention) -> Iterable[Mention]:
     if likened and plain and feature.kind in ("sign", "test"):
         return [replace(mention, belief=1.0)]
     before, after = _neighbours(mention, set(), "$result")
-    called_normal = _is(before, "normal|negative") or _is(after, "$normal_result")
+    # In "HIV negative, fever" the result is that of the test before it.
+    parted = mention.words[0].after_pause and before is not mention.sentence[0]
+    called_normal = (_is(before, "normal|negative") and not parted) or _is(after, "$normal_result")
     if not mention.belief or called_normal:
         return [replace(mention, state="no", belief=1.0)]
     return [mention if feature.part == "imaging" else replace(mention, belief=1.0)]

@@ -6,12 +6,19 @@ from dataclasses import replace
 from itertools import compress
 
 from wetread.core.features import LESION, YES_NO, Feature, Features, FeatureValue
-from wetread.diagnoses.words.age import stated_age
+from wetread.diagnoses.words.age import stated_age, stated_sex
 from wetread.diagnoses.words.mentions import Mention, settled
 from wetread.diagnoses.words.parts import may_speak_of, parts
 from wetread.diagnoses.words.phrases import GappedPhrases, slot, split_phrases
-from wetread.diagnoses.words.sentences import Sentence, sentences, shared_words, without_asides
+from wetread.diagnoses.words.sentences import (
+    Sentence,
+    Word,
+    sentences,
+    shared_words,
+    without_asides,
+)
 from wetread.diagnoses.words.signals import signals
+from wetread.diagnoses.words.subject import are_of_another, is_unassessed
 
 CharacterRanges = Sequence[tuple[int, int]]
 Beliefs = Callable[[str, CharacterRanges], list[float | None]]
@@ -48,7 +55,7 @@ class CaseReader:
         for sentence, part in zip(parsed, parts(parsed), strict=True):
             words[part] += len(sentence)
             found += self._mentions(sentence, part)
-        plain = [w for each in parsed for w in each if w.number is None and len(w.text) > 2]
+        plain = [word for sentence in parsed for word in _plain_words(sentence)]
         ends = [each.sentence[at] for each in found for at in (each.places[0], each.places[-1])]
         beliefs = self._beliefs(text, [(word.start, word.end) for word in (*ends, *plain)])
         asserted = [word.text for word in compress(plain, beliefs[len(ends) :])]
@@ -68,8 +75,9 @@ class CaseReader:
                 soft[name] = weights
             said = (_quote(text, each) for each in own if each.state == state)
             quotes[name] = tuple(dict.fromkeys(said))[:_MOST_QUOTES]
-        if age := stated_age(parsed):
-            values["age"], quotes["age"] = age.years, (text[age.start : age.end],)
+        for name, stated in (("age", stated_age(parsed)), ("sex", stated_sex(parsed))):
+            if stated:
+                values[name], quotes[name] = stated.value, (text[stated.start : stated.end],)
         if any(self._is_finding(name, value) for name, value in values.items()):
             for each in (values, soft, quotes):
                 each.pop(LESION, None)  # it follows, and "the CT was normal" must not deny it
@@ -90,7 +98,7 @@ class CaseReader:
         hidden: dict[str, set[int]] = defaultdict(set)
         called_absent: dict[str, set[int]] = defaultdict(set)
         for (name, state), places in found:
-            if state in (_UNLESS, "no"):
+            if state in (_UNLESS, "no") or is_unassessed(sentence, places[0], places[-1]):
                 hidden[name].update(places)
             if state == "no" and name != LESION:
                 called_absent[name].update(range(places[0], places[-1] + 1))
@@ -98,11 +106,26 @@ class CaseReader:
             if state == _UNLESS or hidden[""].intersection(places):
                 continue
             feature = self._declared[name]
-            if not may_speak_of(sentence, part, feature):
+            if not may_speak_of(sentence, part, feature) or are_of_another(
+                sentence, places, feature
+            ):
                 continue
             denied = called_absent[feature.within].intersection(places)
             if state == "no" or not (denied or hidden[name].intersection(places)):
                 yield Mention(feature, state, sentence, places)
+
+
+def _plain_words(sentence: Sentence) -> Iterator[Word]:
+    for at, word in enumerate(sentence):
+        said = not (_follows_not(sentence, at) or is_unassessed(sentence, at, at))
+        if word.number is None and len(word.text) > 2 and said:
+            yield word
+
+
+def _follows_not(sentence: Sentence, at: int) -> bool:
+    """The report reader passes over "not immunocompromised", which is no finding of its own."""
+    before = [word.text for word in sentence[max(at - 2, 0) : at]]
+    return before[-1:] == ["not"] and before != ["or", "not"] and not sentence[at].after_pause
 
 
 def _with_beliefs(mentions: list[Mention], beliefs: list[float | None]) -> Iterator[Mention]:
@@ -114,6 +137,8 @@ def _with_beliefs(mentions: list[Mention], beliefs: list[float | None]) -> Itera
             yield mention
         elif any(word in slot("no|not|without") for word in mention.words):
             yield replace(mention, belief=0.0)  # "the perfusion was not raised"
+        elif _follows_not(mention.sentence, mention.places[0]):
+            yield replace(mention, belief=0.0)
         elif first is None or last is None:
             yield replace(mention, belief=None)
         else:

@@ -10,16 +10,23 @@ from unicodedata import normalize
 
 from wetread.diagnoses.declarations import KNOWLEDGE
 
-# References to figures, citations and omissions say nothing of the patient.
+# References to figures, citations, omissions and the technique say nothing of the patient.
 _ASIDES = re.compile(
     r"[(\[]\s*(?:fig|image|arrow|panel|video)[^()\[\]]{0,120}[)\]]|\[[\d\s,.…-]{1,20}\]"
-    r"|\bfig(?:ure)?s?\.?\s?\d+\s?[a-h]?\b",
+    r"|\bfig(?:ure)?s?\.?\s?\d+\s?[a-h]?\b"
+    r"|\b(?:technique|protocol):[ \t]*(?:(?!\w+:)[^.\n]|\.(?=\d))*",
     re.IGNORECASE,
 )
 _TOKEN = (
-    r"t2\s?\*|\d{1,4}(?:\.\d{1,3}|,\d{1,2}\b)?|[^\W\d_]+(?:\d+[^\W\d_]*)?(?:['\u2019]s\b)?"
-    r"|(?<!\bdr)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\by)(?<!\by\.o)\.|[;!?,:(]|\n\s*\n|\n(?=\s*[-*•\d])"
+    r"t2\s?\*|\d{1,3},\d{3}\b|\d{1,4}(?:\.\d{1,3}|,\d{1,2}\b)?|(?<= )\.\d{1,3}"
+    r"|\b[mf](?=[1-9]\d\b)|\bn/a\b|[^\W\d_]+(?:\d+[^\W\d_]*)?(?:['\u2019]s\b)?"
+    r"|(?<!\bdr)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<![^a-z]y)(?<![^a-z]y\.o)\.|[;!?,:(]"
+    r"|(?:(?<=hiv)|(?<=\w ))-(?=[,.;\n]|$)"
+    # A line ends a sentence before an empty line, an item of a list, or a label of a form.
+    r"|\n\s*\n|\n(?=\s*[-*•\d]|(?-i:[A-Z])[a-z /-]{1,30}:)"
 )
+_NUMBER = re.compile(r"[0-9]*[.,]?[0-9]+")
+_MARKS = {"-": "negative", "n/a": "unknown"}
 _PAUSES = ",:("
 _SPELLINGS = {
     r"[ao]e(?=[a-z])": "e",
@@ -42,6 +49,7 @@ _JOINED = {
     **{(f"{unit}s", "old"): f"{unit}old" for unit in ("year", "month", "week", "day")},
     **dict.fromkeys([("yr", "old"), ("yrs", "old"), ("y", "old"), ("y", "o")], "yearold"),
     **dict.fromkeys([("post", "contrast"), ("post", "gadolinium"), ("post", "gd")], "postcontrast"),
+    **dict.fromkeys([("mo", "old"), ("m", "o")], "monthold"),
     ("pre", "eclampsia"): "preeclampsia",
 }
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
@@ -96,17 +104,24 @@ def sentences(text: str) -> list[Sentence]:
     for token, start, end in _tokens(text):
         if token in _PAUSES:
             paused = True
-        elif not token[0].isalnum():
+        elif not token[0].isalnum() and not _NUMBER.fullmatch(token):
             found.append([])
         elif (plain := spelling(token)) != "weighted":
-            number = float(plain.replace(",", ".")) if plain[:1].isdigit() else _NUMBERS.get(plain)
-            word = Word(plain, start, end, number, paused)
+            word = Word(plain, start, end, _number(token), paused)
             if found[-1] and not paused and (both := _joined(found[-1][-1], word)):
                 found[-1][-1] = both
             else:
                 found[-1].append(word)
             paused = False
     return [sentence for sentence in found if sentence]
+
+
+def _number(token: str) -> float | None:
+    """A comma marks thousands before three digits, and decimals before fewer."""
+    digits = normalize("NFKC", token) if token[0].isdecimal() else token
+    if _NUMBER.fullmatch(digits):
+        return float(re.sub(r",(?=\d{3})", "", digits).replace(",", "."))
+    return _NUMBERS.get(token.lower())
 
 
 @cache
@@ -126,7 +141,7 @@ def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
             full = shorthand.get(written) or shorthand.get(written.lower(), written)
             yield from ((word, *token.span()) for word in full.split())
         else:
-            yield written, *token.span()
+            yield _MARKS.get(written.lower(), written), *token.span()
 
 
 def _joined(first: Word, second: Word) -> Word | None:

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from wetread.core.anatomy import NUCLEI
 from wetread.core.errors import InputError
 from wetread.core.features import PAPERS, WORDING, Features, FeatureValue
+from wetread.core.text.markup import has_markup, plain_text
 from wetread.diagnoses.brain.wording import shipped_weights
 from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.table import ProbabilityTable
@@ -15,6 +16,7 @@ from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.spans import assertions_at
 
 LONGEST_TEXT = 20_000
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _BELIEFS = {
     Assertion.ASSERTED: 1.0,
     Assertion.PAST: 1.0,
@@ -33,14 +35,22 @@ def _reader(table: ProbabilityTable) -> CaseReader:
     return CaseReader(table.declared, _beliefs)
 
 
+def as_seen(text: str) -> str:
+    """Without markup, and without the unseen characters that word processors put into words."""
+    return normalize("NFC", plain_text(text).translate(_UNSEEN))
+
+
 def read_words(text: str, table: ProbabilityTable) -> tuple[Features, list[str]]:
     """The features that a text's phrases give, and the words that it asserts."""
+    text = as_seen(text)
     if len(text) > LONGEST_TEXT:
         raise InputError(
             f"the text is longer than {LONGEST_TEXT:,} characters. Give one case's history "
             "and findings."
         )
-    return _reader(table).read(normalize("NFC", text))
+    if has_markup(text):
+        raise InputError("the text is RTF, HTML or a file that cannot be decoded. Give plain text.")
+    return _reader(table).read(text)
 
 
 @lru_cache(maxsize=1)  # each click on a feature asks for the same text again
