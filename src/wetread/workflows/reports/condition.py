@@ -16,6 +16,12 @@ _DATES = re.compile(
     re.I,
 )
 _LIST = re.compile(r"\b(?:not\s+)?in\s*\((?:'[^']*'|[^()'])*\)", re.IGNORECASE)
+_SLIPS = {
+    r"\b\d+(?:\.\d+)?\s*[cm]m\b": "write each size in millimetres, with no unit",
+    r"[<>]=?\s*[\w.\"']+\s*[<>]": "write a range as subdural_mm BETWEEN 5 AND 10",
+    r"(?:=|<>)\s*null\b": "ask for an empty cell with IS NULL",
+}
+"""polars takes these for something else: `5 < x < 10` always holds, and `cm` is a name."""
 _EXAMPLE = "as in: subdural = 'present' AND subdural_mm > 10"
 
 
@@ -26,8 +32,12 @@ class Condition:
         self, sql: str, types: Mapping[str, type], values: Mapping[str, Sequence[str]]
     ) -> None:
         """`types` has each column in its order, and `values` the words that some can hold."""
+        for slip, remedy in _SLIPS.items():
+            if re.search(slip, re.sub("'[^']*'", "''", sql), re.IGNORECASE):
+                raise InputError(f"--where: {remedy}.")
         try:
             self._expression = pl.sql_expr(sql)
+            pl.sql_expr(f"({sql}\n)")  # without brackets, a stray last word passes for a name
             # polars cannot tell this of `x IN (...)` without a table, so that is left out.
             is_of_one_row = pl.sql_expr(_LIST.sub(" IS NULL", sql)).meta.is_row_separable()
         except pl.exceptions.PolarsError as error:
