@@ -1,9 +1,11 @@
 import csv
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 
+from wetread import InputError
 from wetread.workflows.differential.rank import differential
 
 CASES = """Teaching file export
@@ -70,3 +72,34 @@ def test_a_text_is_shown_with_the_words_that_gave_each_feature(run_wetread):
     done = run_wetread("differential", "--text", text, "--feature", "hyperostosis=yes")
     assert done.stdout.startswith("1. Meningioma") and "\x1b" not in done.stdout
     assert ["dural_tail=yes", "dural", "tail"] in map(str.split, done.stdout.splitlines())
+
+
+TEXTS = ["An enhancing extra-axial mass with a dural tail.", None]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        TEXTS,
+        pd.Series(TEXTS),
+        pl.Series(TEXTS),
+        pl.LazyFrame({"text": TEXTS}),
+        pd.DataFrame({"id": [1.0, 2.0], "text": TEXTS}),
+    ],
+)
+def test_texts_in_memory_with_a_missing_one(given):
+    ranked = differential(given)
+    assert ranked.ids == ("1", "2") and next(ranked.rows())[1] == "meningioma"
+    assert ranked.statuses == ("ok", "too little is known to rank")
+
+
+def test_what_is_no_table_is_refused_without_quoting_it():
+    with pytest.raises(InputError, match=r"^That is a text, and no file"):
+        differential("Zyxwvut has a mass. " * 20)
+    with pytest.raises(InputError, match="or as a data frame"):
+        differential(pd.Series({"age": 50, "thalamus": "yes"}))
+
+
+def test_words_in_another_column_are_not_passed_over_in_silence():
+    ranked = differential([{"text": "Fever.", "Findings": "A mass."}])
+    assert "not from findings" in ranked.warnings[0]

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 import wetread
@@ -79,3 +80,10 @@ def test_a_disease_without_phrases_is_found_by_its_name():
     search = CaseSearch(names={"zorb": "zorb disease"})
     seen, denied = search.search(["Findings of Zorb disease.", "No evidence of Zorb disease."])
     assert (seen.diagnoses, denied.diagnoses) == ({"zorb"}, set())
+
+
+def test_a_data_frame_is_searched(tmp_path):
+    reports = pl.DataFrame({"id": ["a", "b"], "text": [None, "Left thalamic glioblastoma."]})
+    summary = wetread.find(reports, tmp_path / "found.csv")
+    assert summary.statuses == {"empty": 1, "found": 1}
+    assert "b,high_grade_glioma,thalamus" in (tmp_path / "found.csv").read_text()

@@ -16,7 +16,7 @@ from wetread.formats.reports.columns import Columns, ExportColumns
 from wetread.formats.reports.files import Source
 from wetread.formats.reports.tables import puts_day_first, report_for_each_row
 from wetread.formats.tables.reading import Row, Table, column_names
-from wetread.formats.tables.sources import cell_text
+from wetread.formats.tables.sources import cell_text, is_prose
 
 _NAME = Path("The data")
 """Messages name it as they would a file."""
@@ -53,7 +53,7 @@ def paths_or_source(inputs: Any, named: Columns, strings_are_paths: bool) -> Pat
 
 def _memory_source(data: Any, named: Columns) -> Source:
     """One report for each row or item, in their order, missing values and all."""
-    names, cells = _columns(data)
+    names, cells = memory_columns(data)
     if len(names) == 1 and not named.text:
         names = ["text"]
     unique = tuple(column_names(names))
@@ -75,7 +75,7 @@ def _memory_source(data: Any, named: Columns) -> Source:
     return Source(_NAME, lambda _: reports, joins)
 
 
-def _columns(data: Any) -> tuple[list[str], list[Iterable[object]]]:
+def memory_columns(data: Any) -> tuple[list[str], list[Any]]:
     """The names of the columns, and their values."""
     if is_from("polars", data, "LazyFrame"):
         data = data.collect()
@@ -93,10 +93,7 @@ def _columns(data: Any) -> tuple[list[str], list[Iterable[object]]]:
 
 
 def _is_no_path(item: object) -> bool:
-    if not isinstance(item, str):
-        return not isinstance(item, os.PathLike)
-    is_prose = "\n" in item or len(item) > 255 or (" " in item and item.endswith("."))
-    return is_prose and not os.path.exists(item)
+    return is_prose(item) if isinstance(item, str) else not isinstance(item, os.PathLike)
 
 
 def _is_file_name(text: str) -> bool:

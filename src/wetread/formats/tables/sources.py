@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -169,6 +170,12 @@ def _sheets(path: Path) -> Iterator[Iterator[Record]]:
         raise InputError(
             f"{path}: is damaged, locked or not a spreadsheet. Save it again as XLSX or CSV."
         ) from error
+
+
+def is_prose(name: str) -> bool:
+    """Whether a text stands where a file's name should. No message may then quote it."""
+    reads_so = "\n" in name or len(name) > 255 or (" " in name and name.endswith("."))
+    return reads_so and not os.path.exists(name)
 
 
 def cell_text(value: object) -> str:

@@ -16,18 +16,20 @@ from wetread.core.features import PAPERS, STATES, Features, feature_name, parse_
 from wetread.diagnoses.evidence import UNKNOWN, Cases, code
 from wetread.diagnoses.table import Floats, ProbabilityTable
 from wetread.formats.tables.reading import stream_table
+from wetread.formats.tables.sources import cell_text, is_prose
 
-CaseSource = str | Path | Iterable[Mapping[str, object] | Features]
-"""A file, a pandas or polars data frame, or one mapping or `Features` for each case."""
+CaseSource = str | Path | Iterable[Mapping[str, object] | Features | str | None]
+"""A file, a pandas or polars data frame, or one text, mapping or `Features` for each case."""
 _ID_COLUMNS = ("id", "case_id", "case", "accession_number", "accession", "study_id", "patient_id")
 _PATIENT_COLUMNS = ("patient", "patient_id", "mrn", "subject_id")
 _TRUTH_COLUMNS = ("diagnosis", "final_diagnosis", "true_diagnosis")
+_PROSE_COLUMNS = ("history", "clinical_history", "findings", "impression", "report", "report_text")
 TEXT = "text"
 DOUBTS = "soft_evidence"
 """A column of JSON, with the `soft` and `described` of `Features`. The reading room writes it."""
 _OWN_COLUMNS = (*_ID_COLUMNS, *_PATIENT_COLUMNS, *_TRUTH_COLUMNS, TEXT, DOUBTS)
 _Value = TypeVar("_Value")
-_Columns = dict[str, Sequence[Any]]
+_Columns = list[tuple[str, Sequence[Any]]]
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,17 @@ class CaseTable:
     def read(cls, source: CaseSource, expected: Iterable[str] = ()) -> "CaseTable":
         used = [*_OWN_COLUMNS, *expected]
         if isinstance(source, str | Path):
+            if is_prose(str(source)):
+                raise InputError("That is a text, and no file. Give it as --text, or as text=.")
             name = str(source)
             numbers, typed = _file_columns(source, used)
         else:
             name, typed = "The cases", _memory_columns(source)
-            numbers = range(1, 1 + max(map(len, typed.values()), default=0))
+            numbers = range(1, 1 + max((len(cells) for _, cells in typed), default=0))
         if not numbers:
             raise InputError(f"{name}: there are no cases. Give a row for each.")
         columns: dict[str, Sequence[Any]] = {}
-        for header, cells in typed.items():
+        for header, cells in typed:
             if (column := feature_name(header)) in columns and column in used:
                 raise InputError(f"{name}: two columns mean '{column}'. Rename or remove one.")
             columns[column] = cells
@@ -70,7 +74,7 @@ class CaseTable:
     def texts(self, column: str | None) -> list[str]:
         """Empty for a column that is not there."""
         cells = self.columns.get(column or "", [None] * len(self.numbers))
-        return ["" if cell is None else str(cell).strip() for cell in cells]
+        return [cell_text(cell).strip() for cell in cells]
 
     def _first(self, names: Iterable[str]) -> str | None:
         return next((name for name in names if name in self.columns), None)
@@ -180,6 +184,11 @@ class CaseTable:
         for column in self.columns.keys() - table.states.keys() - {*_OWN_COLUMNS}:
             if close := get_close_matches(column, table.states, n=1, cutoff=0.85):
                 warnings.append(f"{self.name}: a column like '{close[0]}' is not read. Rename it.")
+        if unread := [column for column in _PROSE_COLUMNS if column in self.columns]:
+            warnings.append(
+                f"{self.name}: words are read only from the column `text`, and not from "
+                f"{' or '.join(unread)}. Put them there."
+            )
         for doubt, which in cases.doubts(table).items():
             if which.any():
                 where = (
@@ -202,14 +211,21 @@ def _file_columns(path: str | Path, expected: list[str]) -> tuple[Sequence[int],
     for row in file.sound_rows():
         numbers.append(row.number)
         cells += row.cells.values()
-    return numbers, {name: cells[at :: len(file.columns)] for at, name in enumerate(file.columns)}
+    return numbers, [(name, cells[at :: len(file.columns)]) for at, name in enumerate(file.columns)]
 
 
 def _memory_columns(source: Any) -> _Columns:
-    if hasattr(source, "columns"):
-        return {str(name): source[name].to_list() for name in source.columns}
+    """A lone column, like a list of strings, holds texts."""
+    from wetread.formats.reports.frames import is_from, memory_columns
+
+    if is_from("polars", source, "LazyFrame") or hasattr(source, "columns"):
+        return list(zip(*memory_columns(source), strict=True))
     given = list(source)
+    if all(isinstance(row, str) or not cell_text(row) for row in given):
+        return [(TEXT, given)]
     if any(isinstance(row, Features) and (row.soft or row.described) for row in given):
         raise InputError("A table cannot hold soft evidence. Rank such a case with `assess`.")
     rows = [row.values if isinstance(row, Features) else row for row in given]
-    return {name: [row.get(name) for row in rows] for name in sorted(set().union(*rows))}
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("Give the cases all as texts, all as dictionaries, or as a data frame.")
+    return [(name, [row.get(name) for row in rows]) for name in sorted(set().union(*rows))]

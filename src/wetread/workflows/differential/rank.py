@@ -163,7 +163,8 @@ def differential(
     Parameters
     ----------
     cases : path, data frame, list, mapping or Features, optional
-        A file, a pandas or polars frame or a list holds many cases; a mapping or `Features`, one.
+        A file, a pandas or polars frame or column, or a list of texts or mappings holds many
+        cases; a mapping or `Features`, one.
     output : path, optional
         A table to write. For one case it may also be a page (.html) or .json.
     table : path, "deep_gray" or ProbabilityTable, optional

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from wetread.core.differential import NORMAL
 from wetread.core.errors import InputError
-from wetread.core.host.paths import Paths
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
 from wetread.diagnoses.table import without_stage
 from wetread.formats.reports.columns import Columns
+from wetread.formats.reports.frames import paths_or_source
 from wetread.formats.tables.writing import Cell, check_output, write_table
 from wetread.reports.search import CaseSearch, Hits
 from wetread.workflows.differential.probability_table import load_table
@@ -56,7 +57,7 @@ def _cells(report: Report, hits: Hits, status: str) -> dict[str, str]:
 
 
 def find(
-    inputs: Paths,
+    inputs: Any,
     output: str | Path,
     *,
     diagnoses: Sequence[str] = (),
@@ -80,8 +81,9 @@ def find(
 
     Parameters
     ----------
-    inputs : path or list of paths
-        Tables, HL7, FHIR or DICOM SR files, text files, or folders of them.
+    inputs : path, list of paths, or data frame
+        Tables, HL7, FHIR or DICOM SR files, text files, or folders of them. Or a pandas or
+        polars data frame or column.
     output : path
         A .csv, .tsv, .parquet, .jsonl or .xlsx file. "-" prints CSV.
     diagnoses : list of str
@@ -126,7 +128,8 @@ def find(
     >>> found = summary.statuses["found"]
     """
     cohort = Cohort(min_age, max_age, exclude_words, require_accession)
-    reports = ReportInputs(inputs, Columns(text_column, id_column, keep), cohort)
+    named = Columns(text_column, id_column, keep)
+    reports = ReportInputs(paths_or_source(inputs, named, strings_are_paths=True), named, cohort)
     check_output(output, reports.files, overwrite=overwrite)
     search, summary = CaseSearch(uncertain, disease_names()), FindSummary()
     if unknown := set(diagnoses) - set(search.diagnoses):
