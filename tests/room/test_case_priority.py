@@ -51,7 +51,7 @@ def test_mineral_in_the_pallidum_is_calm(calm, beside):
 
 def test_other_disease_of_the_pallidum_is_not(calm):
     swollen = lesion(Site.PALLIDUM, {FLAIR: 2.5, DARK: 1})
-    assert ranked(calm, swollen) == ("urgent", "susceptibility: left globus pallidus")
+    assert ranked(calm, swollen) == ("urgent", "lesion with susceptibility")
 
 
 @pytest.mark.parametrize(("volume", "priority"), [(6, "urgent"), (1, "routine")])

@@ -44,7 +44,7 @@ def _pressing_lesion(result: Mapping[str, Any], lesions: Lesions | None) -> str:
     for signal in sorted(lesions.alerting, key=lambda signal: signal not in _PRESSING):
         volumes = [lesion.signals.get(signal, 0) for lesion in counted]
         if raises_alert(signal, volumes) and _is_pressing(signal, max(volumes)):
-            return f"{signal.label}: {counted[volumes.index(max(volumes))].place}"
+            return f"lesion with {signal.label}" if signal in _PRESSING else "large lesion"
     return ""
 
 
