@@ -87,3 +87,12 @@ def test_a_data_frame_is_searched(tmp_path):
     summary = wetread.find(reports, tmp_path / "found.csv")
     assert summary.statuses == {"empty": 1, "found": 1}
     assert "b,high_grade_glioma,thalamus" in (tmp_path / "found.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"), [("Multiple sclerosis", 1), ("MS", 1), ("GBM", 0), ("Acute infarct", 0)]
+)
+def test_a_diagnosis_may_be_given_by_a_name(typed, found, tmp_path):
+    reports = pl.Series(["Plaques of multiple sclerosis.", "Old left frontal infarct."])
+    summary = wetread.find(reports, tmp_path / "found.csv", diagnoses=[typed])
+    assert summary.statuses["found"] == found

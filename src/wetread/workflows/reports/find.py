@@ -9,6 +9,7 @@ from typing import Any
 
 from wetread.core.differential import NORMAL
 from wetread.core.errors import InputError
+from wetread.core.features import as_key
 from wetread.core.progress import Progress, silent
 from wetread.core.reports import FOUND, LATER_UNREAD, NOT_FOUND, OK, Report
 from wetread.diagnoses.table import without_stage
@@ -43,6 +44,18 @@ def disease_names() -> dict[str, str]:
         for each in load_table().diagnoses
         if each.key != NORMAL
     }
+
+
+def _key(typed: str, keys: Sequence[str]) -> str:
+    """Of a diagnosis that is given by its key or name. A name such as "stroke" means any stage."""
+    by_name: dict[str, str] = {}
+    for each in load_table().diagnoses:
+        by_name |= dict.fromkeys(map(as_key, each.other_names), without_stage(each.key))
+        by_name[as_key(each.name)] = each.key
+    for key in (as_key(typed), by_name.get(as_key(typed), "")):
+        if key in keys:
+            return key
+    raise InputError(f"No diagnosis '{typed}'. Choose from {', '.join(keys)}.")
 
 
 def _cells(report: Report, hits: Hits, status: str) -> dict[str, str]:
@@ -87,7 +100,7 @@ def find(
     output : path
         A .csv, .tsv, .parquet, .jsonl or .xlsx file. "-" prints CSV.
     diagnoses : list of str
-        Find only these, such as "lymphoma".
+        Find only these, by key or by name, such as "lymphoma" or "MS".
     nuclei_only : bool
         Find only reports with a lesion in a deep gray nucleus.
     uncertain : bool
@@ -132,10 +145,7 @@ def find(
     reports = ReportInputs(paths_or_source(inputs, named, strings_are_paths=True), named, cohort)
     check_output(output, reports.files, overwrite=overwrite)
     search, summary = CaseSearch(uncertain, disease_names()), FindSummary()
-    if unknown := set(diagnoses) - set(search.diagnoses):
-        raise InputError(
-            f"No diagnosis '{min(unknown)}'. Choose from {', '.join(search.diagnoses)}."
-        )
+    diagnoses = [_key(typed, search.diagnoses) for typed in diagnoses]
 
     columns = ["id", "diagnoses", "nuclei"]
     if evidence:
