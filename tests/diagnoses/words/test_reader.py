@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,12 @@ from hypothesis import strategies as st
 from wetread import InputError, differential, load_table
 from wetread.diagnoses.words.phrases import slot, split_phrases
 from wetread.diagnoses.words.sentences import shared_words
-from wetread.workflows.differential.words import LONGEST_TEXT, as_seen, read_case
+from wetread.workflows.differential.words import (
+    LONGEST_TEXT,
+    UnreadableTextError,
+    as_seen,
+    read_case,
+)
 
 TABLE = load_table()
 READINGS = [
@@ -70,6 +77,10 @@ READINGS = [
     ("A .5 cm lesion, with an ADC of 0.5 x 10⁻³mm²/s. Another of ½ cm.", "large_lesion="),
     ("Glucose 1,100 mg/dl.", "high_glucose=yes low_glucose="),
     ("<p>A mass.</p>No&nbsp;haemor\u00adrhage.<br>Edema", "mass=yes blood=no edema=yes"),
+    ("Café-au-lait spots.", "cafe_au_lait=yes"),
+    ("Von Hippel-Lindau, de novo seizures", "seizures=yes"),
+    ("LA myxoma, MI, LE weakness", "weakness=yes"),
+    ("Her father has tuberculosis.", "tb_exposure=yes"),
     ("67M with headache.", "sex=male"),
     ("Age: 45 Sex: F", "sex=female"),
     ("5 m history of headache. M1 occlusion.", "sex="),
@@ -156,6 +167,20 @@ def test_markup_that_cannot_be_decoded_is_refused():
         differential(text=r"{\rtf1\ansi No hemorrhage \par A mass")
 
 
+def test_another_language_is_refused_and_in_a_table_left_out():
+    text = "Lesión con realce en el lóbulo frontal y edema. Sin hemorragia ni calcificaciones."
+    with pytest.raises(InputError, match="not in English"):
+        differential(text=text)
+    ranked = differential([NORMAL_REPORT, text])
+    assert ranked.statuses == ("ok", "too little is known to rank")
+    assert "first in row 2: the text is not in English" in ranked.warnings[0]
+
+
+def test_bytes_that_the_terminal_could_not_decode_reach_no_output(tmp_path):
+    differential(text="No \udcff hemorrhage. A mass.", output=tmp_path / "case.html")
+    assert "hemorrhage" in (tmp_path / "case.html").read_text("utf-8")
+
+
 def test_every_phrase_is_well_formed_and_every_reference_declared():
     for feature in TABLE.declared.values():
         assert {feature.within, feature.doubtful_beside} <= {"", *TABLE.declared}
@@ -172,5 +197,6 @@ WORDS = " ".join(shared_words()["lists"].values()).replace("*", "").split()
 @given(st.lists(st.sampled_from([*WORDS, ".", ",", "\n", "3", "?"]) | st.text(max_size=4)))
 def test_any_text_is_read_and_quoted_from_itself(words):
     text = " ".join(words)
-    for quotes in read_case(text, TABLE).quotes.values():
-        assert all(word in as_seen(text) for quote in quotes for word in quote.split())
+    with suppress(UnreadableTextError):
+        for quotes in read_case(text, TABLE).quotes.values():
+            assert all(word in as_seen(text) for quote in quotes for word in quote.split())

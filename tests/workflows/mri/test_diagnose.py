@@ -94,11 +94,13 @@ def test_missing_and_unusable_sequences_are_unknown(demo_inputs, demo_result, tm
         dwi=demo_inputs[0] / "dwi.nii.gz",
         flair=tmp_path / "vertex.nii",
         overrides={"t1": "normal"},
+        history="Cefalea, sin fiebre ni hemorragia.",
     )
     unknown = ("flair", "susceptibility", "enhancement", "restricted_diffusion")
     assert [result.features[name] for name in unknown] == [None] * 4
     assert "no ADC" in result.alerts[0]
     assert "FLAIR was left out" in result.warnings[0]
+    assert "history was left out: the text is not in English" in result.warnings[-1]
     assert read_result(output)["overrides"][0]["feature"] == "t1"
     assert [path.parent.name for path in output.glob("*/abnormal.nii.gz")] == ["dwi"]
 

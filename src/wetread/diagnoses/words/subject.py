@@ -29,8 +29,11 @@ def are_of_another(sentence: Sentence, places: list[int], feature: Feature) -> b
     if feature.name == "young_child":
         return not set(ages_of_things(sentence)).isdisjoint(places)
     if feature.part == "history":
-        is_illness = feature.name not in ("family_history", "sex")
-        return is_illness and _is_a_relatives(sentence, places[0])
+        # A phrase that names a relative, such as "father ~~ tuberculosis", means just that.
+        meant = feature.name in ("family_history", "sex") or any(
+            sentence[at] in slot(f"family|{_RELATIVES}") for at in places
+        )
+        return not meant and _is_a_relatives(sentence, places[0])
     return feature.kind in ("look", "spread") and _is_outside(sentence)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -38,6 +38,8 @@ class CaseTable:
     numbers: Sequence[int]
     columns: Mapping[str, Sequence[Any]]
     """By `feature_name`."""
+    unread: dict[int, str] = field(default_factory=dict)
+    """By row, why `cases` could not read its text."""
 
     @classmethod
     def read(cls, source: CaseSource, expected: Iterable[str] = ()) -> "CaseTable":
@@ -131,12 +133,16 @@ class CaseTable:
 
     def _read_texts(self, table: ProbabilityTable, given: list[str]) -> Iterator[Features]:
         """A filled cell of a feature's column wins over the text."""
-        from wetread.workflows.differential.words import read_case  # it loads the report reader
+        from wetread.workflows.differential import words  # it loads the report reader
 
         cells = {n: self.parsed(n, partial(parse_value, n, states=table.states)) for n in given}
         for at, text in enumerate(self.texts(TEXT)):
+            values = {name: own[at] for name, own in cells.items()}
             try:
-                yield read_case(text, table, {name: own[at] for name, own in cells.items()})
+                yield words.read_case(text, table, values)
+            except words.UnreadableTextError as error:
+                self.unread[self.numbers[at]] = str(error)
+                yield words.read_case("", table, values)
             except InputError as error:
                 where = f"{self.name}, row {self.numbers[at]}, column {TEXT}"
                 raise InputError(f"{where}: {error}") from None
@@ -184,10 +190,16 @@ class CaseTable:
         for column in self.columns.keys() - table.states.keys() - {*_OWN_COLUMNS}:
             if close := get_close_matches(column, table.states, n=1, cutoff=0.85):
                 warnings.append(f"{self.name}: a column like '{close[0]}' is not read. Rename it.")
-        if unread := [column for column in _PROSE_COLUMNS if column in self.columns]:
+        if self.unread:
+            row, cause = min(self.unread.items())
+            warnings.append(
+                f"{self.name}: the text was left out in {len(self.unread)} of the cases, "
+                f"first in row {row}: {cause}"
+            )
+        if others := [column for column in _PROSE_COLUMNS if column in self.columns]:
             warnings.append(
                 f"{self.name}: words are read only from the column `text`, and not from "
-                f"{' or '.join(unread)}. Put them there."
+                f"{' or '.join(others)}. Put them there."
             )
         for doubt, which in cases.doubts(table).items():
             if which.any():

@@ -1,5 +1,6 @@
 """A case's words to features: the table's phrases, with the report reader's sense of denial."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from unicodedata import normalize
@@ -12,11 +13,19 @@ from wetread.diagnoses.brain.wording import shipped_weights
 from wetread.diagnoses.overrides import apply_overrides
 from wetread.diagnoses.table import ProbabilityTable
 from wetread.diagnoses.words.reader import CaseReader, CharacterRanges
+from wetread.formats.text import encodable
 from wetread.reports.reading.assertion import Assertion
+from wetread.reports.reading.reader import shipped_reader
 from wetread.reports.reading.spans import assertions_at
 
 LONGEST_TEXT = 20_000
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+_ENGLISH = re.compile(r"\b(?:the|with|without|and|left|right|year)\b", re.IGNORECASE)
+_FOREIGN_DENIAL = re.compile(
+    r"\b(?:sin|sans|pas|aucune?|kein\w*|ohne|nicht|senza|nessuna?|sem|n[aã]o|geen|zonder|bez)\b",
+    re.IGNORECASE,
+)
+_SHORT_TEXT = 200
 _BELIEFS = {
     Assertion.ASSERTED: 1.0,
     Assertion.PAST: 1.0,
@@ -24,6 +33,10 @@ _BELIEFS = {
     Assertion.DENIED: 0.0,
     Assertion.SUPPOSED: None,
 }
+
+
+class UnreadableTextError(InputError):
+    """In a table or beside images, the text is then left out with a warning."""
 
 
 def _beliefs(text: str, spans: CharacterRanges) -> list[float | None]:
@@ -37,7 +50,18 @@ def _reader(table: ProbabilityTable) -> CaseReader:
 
 def as_seen(text: str) -> str:
     """Without markup, and without the unseen characters that word processors put into words."""
-    return normalize("NFC", plain_text(text).translate(_UNSEEN))
+    return normalize("NFC", plain_text(encodable(text)).translate(_UNSEEN))
+
+
+def _is_foreign(text: str) -> bool:
+    """Many terms are alike in other languages, but no denial is: "sin calcificaciones".
+
+    A short English note may look foreign too ("von Hippel-Lindau, de novo seizures"), so a short
+    text counts only if it has a foreign denial.
+    """
+    if _ENGLISH.search(text) or (len(text) < _SHORT_TEXT and not _FOREIGN_DENIAL.search(text)):
+        return False
+    return shipped_reader().read([text]).statuses == ["not English"]
 
 
 def read_words(text: str, table: ProbabilityTable) -> tuple[Features, list[str]]:
@@ -49,7 +73,9 @@ def read_words(text: str, table: ProbabilityTable) -> tuple[Features, list[str]]
             "and findings."
         )
     if has_markup(text):
-        raise InputError("the text is RTF, HTML or a file that cannot be decoded. Give plain text.")
+        raise UnreadableTextError("the text's markup cannot be decoded. Give plain text.")
+    if _is_foreign(text):
+        raise UnreadableTextError("the text is not in English. Translate it.")
     return _reader(table).read(text)
 
 

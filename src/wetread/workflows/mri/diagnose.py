@@ -17,6 +17,7 @@ from wetread.core.host.memory import within_memory
 from wetread.core.host.paths import File, Paths, as_paths
 from wetread.core.progress import Progress, silent
 from wetread.core.sequences import Sequence
+from wetread.diagnoses.table import ProbabilityTable
 from wetread.formats.files import atomic_folder, check_folder
 from wetread.mri.analysis import Analysis, SearchedStudy, analyse
 from wetread.mri.checks.contrast import ENHANCED_T1
@@ -125,6 +126,16 @@ def _write(
     return replace(result, view=view)
 
 
+def _told(history: str, table: ProbabilityTable) -> tuple[Features, tuple[str, ...]]:
+    """The history's features, or a warning. A history that cannot be read holds up no study."""
+    from wetread.workflows.differential import words  # it loads the report reader
+
+    try:
+        return words.read_history(history, table), ()
+    except words.UnreadableTextError as error:
+        return Features({}), (f"The history was left out: {error}",)
+
+
 def diagnose(
     study: File = None,
     output: File = None,
@@ -223,11 +234,7 @@ def diagnose(
     parse_values(overrides or {}, probabilities.states)
     typed = {"age": age, "sex": sex, "acuity": acuity, "immunocompromised": immunocompromised}
     given = {name: value for name, value in parse_values(typed).items() if value is not None}
-    told = Features({})
-    if history:
-        from wetread.workflows.differential.words import read_history  # it loads the report reader
-
-        told = read_history(history, probabilities)
+    told, left_out = _told(history, probabilities) if history else (Features({}), ())
     named = zip(Sequence, (t1, t1c, flair, t2, gre, dwi, adc), strict=True)
     files = {sequence: Path(file) for sequence, file in named if file is not None}
     source = study or ", ".join(map(str, files.values()))
@@ -275,7 +282,7 @@ def diagnose(
                 for name, described in opened.sequences.items()
             },
             quality=_quality(analysis),
-            warnings=(*sequence_warnings(analysis), *opened.warnings),
+            warnings=(*sequence_warnings(analysis), *opened.warnings, *left_out),
             provenance={
                 "wetread": __version__,
                 "detector": detector,
