@@ -18,7 +18,8 @@ from wetread.room.web.access import Access
 
 REQUESTS_PER_SECOND, BURST = 500, 2000
 """For each client address."""
-LONGEST_ADDRESS = 16 << 10
+LONGEST_ADDRESS = 64 << 10
+"""With the header X-Query, which must hold the longest text that the differential reads."""
 USUAL_BODY = 64 << 10
 BODIES = {
     r"/api/cases/\d+/files(/.+)?": MOST_BYTES,
@@ -104,7 +105,8 @@ class Guard:
             message = "Log in, or send the header Authorization: Bearer TOKEN."
             return refusal(401, message, WWW_Authenticate="Bearer")
         if len(path) + len(request.scope["query_string"]) > LONGEST_ADDRESS:
-            return refusal(414, f"The address is longer than {LONGEST_ADDRESS >> 10} kB.")
+            size = f"{LONGEST_ADDRESS >> 10} kB"
+            return refusal(414, f"The text or the address is longer than {size}. Shorten it.")
         if int(headers.get("content-length", 0)) > limit:
             size = f"{limit >> 20:,} MB" if limit >> 20 else f"{limit >> 10} kB"
             return refusal(413, f"This is larger than the limit of {size}.")

@@ -18,6 +18,7 @@ from wetread.room.room import Options, Room
 from wetread.room.web.access import Access, room_token
 from wetread.room.web.addresses import Senders, is_loopback, listen, written
 from wetread.room.web.app import create_app
+from wetread.room.web.guard import LONGEST_ADDRESS
 from wetread.room.web.listeners.mllp import mllp_listener
 from wetread.room.web.owner import Connection, can_tell_owner
 
@@ -145,6 +146,7 @@ def serve(
             lifespan="off",
             ws="none",
             http=Connection,
+            h11_max_incomplete_event_size=2 * LONGEST_ADDRESS,
             limit_concurrency=MOST_CONNECTIONS + 1,
             timeout_graceful_shutdown=5,
         )

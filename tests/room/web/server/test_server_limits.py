@@ -49,7 +49,9 @@ def check_sizes(running):
     ]:
         assert status_before_the_body(running, request, size) == status
     assert http.post("/api/reports", content=iter([bytes(1 << 20)] * 17)).status_code == 413
-    assert http.get("/worklist", params={"x": "x" * guard.LONGEST_ADDRESS}).status_code == 414
+    assert (
+        http.get("/worklist", headers={"X-Query": "x" * guard.LONGEST_ADDRESS}).status_code == 414
+    )
     for size, status in ((500, 200), (501, 422)):
         assert http.get("/api/worklist", params={"search": "x" * size}).status_code == status
 

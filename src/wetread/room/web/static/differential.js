@@ -11,3 +11,9 @@ on("input", "#known [type=radio]", (clicked) => {
 
 // The link to this very page would clear the case. Only Clear does that.
 on("click", "nav [aria-current]", (_, event) => event.ctrlKey || event.metaKey || event.preventDefault());
+
+// Following the link would start a new entry in the browser's history, without the text.
+on("click", "#leader a", (_, event) => {
+  event.preventDefault();
+  $("#answer").scrollIntoView();
+});
