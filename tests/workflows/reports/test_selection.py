@@ -89,6 +89,15 @@ def test_a_condition_on_an_empty_cell_is_counted():
 
 
 @pytest.mark.parametrize(
+    "where",
+    ["subdural_mm > 7.5", "subdural_mm = 7.6", "subdural_mm >= 76e-1 AND edema_probability < .5"],
+)
+def test_a_condition_may_hold_decimals(where):
+    texts = [f"Acute left subdural hematoma measuring {size} mm." for size in (7.5, 7.6)]
+    assert wetread.label(texts, where=where)["id"].to_list() == ["2"]
+
+
+@pytest.mark.parametrize(
     ("where", "cause"),
     [
         ("hemorrhage = 'yes'", "never 'yes'"),
@@ -105,6 +114,8 @@ def test_a_condition_on_an_empty_cell_is_counted():
         ("subdural_mm < 2 cm", "in millimetres"),
         ("5 < subdural_mm < 10", "BETWEEN"),
         ("subdural_mm = NULL", "IS NULL"),
+        ("follow_up = true", "labels are words"),
+        ("priority >= 'urgent'", "by the alphabet"),
         (f"{BLED} midline_shift", "in SQL"),
         ("exam_date BETWEEN '2024-01-01' AND '01/04/2024'", "write each date"),
         ("CAST(id AS INT) > 1", "TRY_CAST"),

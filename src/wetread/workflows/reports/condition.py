@@ -15,11 +15,14 @@ _DATES = re.compile(
     r"((?:\s*'[^']*'\s*(?:,|and)?)+)",
     re.I,
 )
+_ORDERED = re.compile(r"\b(\w+)\"?\s*(?:[<>]=?|(?:not\s+)?between)\s*'", re.I)
+_DECIMAL = re.compile(r"\b\d+(?:\.\d*)?e[-+]?\d+|\b\d+\.\d*|\.\d+", re.I)
 _LIST = re.compile(r"\b(?:not\s+)?in\s*\((?:'[^']*'|[^()'])*\)", re.IGNORECASE)
 _SLIPS = {
     r"\b\d+(?:\.\d+)?\s*[cm]m\b": "write each size in millimetres, with no unit",
     r"[<>]=?\s*[\w.\"']+\s*[<>]": "write a range as subdural_mm BETWEEN 5 AND 10",
     r"(?:=|<>)\s*null\b": "ask for an empty cell with IS NULL",
+    r"(?:=|<>)\s*(?:true|false)\b": "labels are words, as in follow_up = 'yes'",
 }
 """polars takes these for something else: `5 < x < 10` always holds, and `cm` is a name."""
 _EXAMPLE = "as in: subdural = 'present' AND subdural_mm > 10"
@@ -38,8 +41,9 @@ class Condition:
         try:
             self._expression = pl.sql_expr(sql)
             pl.sql_expr(f"({sql}\n)")  # without brackets, a stray last word passes for a name
-            # polars cannot tell this of `x IN (...)` without a table, so that is left out.
-            is_of_one_row = pl.sql_expr(_LIST.sub(" IS NULL", sql)).meta.is_row_separable()
+            # Without a table, polars cannot tell this of `x IN (...)` or `x > 0.9`.
+            plain = _DECIMAL.sub("1", _LIST.sub(" IS NULL", sql))
+            is_of_one_row = pl.sql_expr(plain).meta.is_row_separable()
         except pl.exceptions.PolarsError as error:
             raise _refusal(error) from None
         if not is_of_one_row:
@@ -79,6 +83,12 @@ def _check_values(sql: str, values: Mapping[str, Sequence[str]]) -> None:
                 raise InputError(
                     f"--where: {column} is never '{text}'. Choose from {', '.join(values[column])}."
                 )
+    for column in _ORDERED.findall(sql):
+        if column in values:
+            raise InputError(
+                f"--where: {column} would be compared by the alphabet. "
+                f"List what you want, as in {column} IN ('{values[column][0]}', ...)."
+            )
     # Dates are compared as text, which is right only for this form.
     for texts in _DATES.findall(sql):
         if not all(re.fullmatch(r"\d{4}-\d\d-\d\d", day) for day in re.findall("'([^']*)'", texts)):
