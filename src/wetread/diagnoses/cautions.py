@@ -25,7 +25,7 @@ def cautions(
     found = [_OF_FIT[fit]] if fit in _OF_FIT else []
     if outside:
         found.append(f"The words are most like those of {outside}, which the table lacks.")
-    found += [f"The features disagree: {how}." for how in _disagreements(table, features)]
+    found += [f"The features disagree: {how}." for how in _disagreements(features)]
     if table.scope == "deep_gray" and detail.lesions and detail.lesions.elsewhere():
         found.append(
             "This table covers only the deep gray nuclei, so its ranking does not apply to the "
@@ -36,7 +36,7 @@ def cautions(
     return tuple(found)
 
 
-def _disagreements(table: ProbabilityTable, features: Features) -> list[str]:
+def _disagreements(features: Features) -> list[str]:
     values, found = features.values, []
     if (values["bilateral"], values["symmetric"]) == ("no", "yes"):
         found.append("symmetric, but not bilateral")

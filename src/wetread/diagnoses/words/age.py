@@ -96,7 +96,7 @@ def _age_at(sentence: Sentence, at: int, number: float) -> tuple[float, int] | N
     unit = sentence[at + 1].text if at + 1 < len(sentence) else ""
     if unit in _OLD:
         return None if at + 1 in ages_of_things(sentence) else (number / _OLD[unit], at + 1)
-    months = at + 2 + _is(sentence, at + 2, "and")
+    months = at + 3 if _is(sentence, at + 2, "and") else at + 2
     if _UNITS.get(unit) == 1 and _is(sentence, months + 1, "monthold"):
         return number + (sentence[months].number or 0) / 12, months + 1
     of_the_past = _is(sentence, at - 2, "at|since|from|by|until|gestational|bone")
@@ -124,7 +124,7 @@ def _age_at(sentence: Sentence, at: int, number: float) -> tuple[float, int] | N
 def _typical_ages(sentence: Sentence) -> Iterator[Stated]:
     for at, word in enumerate(sentence):
         within = sentence[at - 1].text if at else ""
-        if _is(sentence, at - 1 - (within in _INTO_DECADE), "her|his|their"):
+        if _is(sentence, at - 2 if within in _INTO_DECADE else at - 1, "her|his|their"):
             decade = None
             if word.text in _DECADES.split():
                 decade = 20 + 10 * _DECADES.split().index(word.text)
