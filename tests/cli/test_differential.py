@@ -102,4 +102,11 @@ def test_what_is_no_table_is_refused_without_quoting_it():
 
 def test_words_in_another_column_are_not_passed_over_in_silence():
     ranked = differential([{"text": "Fever.", "Findings": "A mass."}])
-    assert "not from findings" in ranked.warnings[0]
+    assert "no words were read from findings" in ranked.warnings[0]
+
+
+def test_history_and_findings_are_read_where_nothing_else_describes_the_images():
+    case = {"age": 60, "History": "Headache", "Findings": TEXTS[0]}
+    ranked = differential([case])
+    assert next(ranked.rows())[1] == "meningioma" and not ranked.warnings
+    assert "no words were read" in str(differential([case | {"t1": "normal"}]).warnings)

@@ -58,6 +58,12 @@ def test_a_cohort_of_a_frame_keeps_its_places_and_warns_of_what_was_not_labelled
     assert shared.index.tolist() == [0]
 
 
+def test_a_named_index_counts_as_columns():
+    data = pd.DataFrame({"id": ["a"], "MRN": ["07"], "Exam Date": ["2024-03-05"], "text": [BLEED]})
+    labels = wetread.label(data.set_index(["id", "MRN"]), patients=True)
+    assert labels[["id", "patient"]].to_numpy().tolist() == [["a", "07"]]
+
+
 def test_versions_and_lines_are_settled_in_their_places():
     versions = {"accession": ["A1", "A1"], "status": ["final", "prelim"], "text": [NORMAL, BLEED]}
     assert wetread.label(pl.DataFrame(versions))["status"].to_list() == ["ok", "superseded"]

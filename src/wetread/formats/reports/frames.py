@@ -82,6 +82,9 @@ def memory_columns(data: Any) -> tuple[list[str], list[Any]]:
     if is_from("polars", data, "DataFrame"):
         return data.columns, [column.to_list() for column in data]
     if is_from("pandas", data, "DataFrame"):
+        if len(data.columns) > 1:  # a lone column holds the texts, whatever its name
+            named = [name for name in data.index.names if name and name not in data.columns]
+            data = data.reset_index(named) if named else data
         return list(map(str, data.columns)), [column.tolist() for _, column in data.items()]
     if is_from("polars", data, "Series"):
         return [data.name], [data.to_list()]

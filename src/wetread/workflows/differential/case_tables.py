@@ -23,7 +23,13 @@ CaseSource = str | Path | Iterable[Mapping[str, object] | Features | str | None]
 _ID_COLUMNS = ("id", "case_id", "case", "accession_number", "accession", "study_id", "patient_id")
 _PATIENT_COLUMNS = ("patient", "patient_id", "mrn", "subject_id")
 _TRUTH_COLUMNS = ("diagnosis", "final_diagnosis", "true_diagnosis")
-_PROSE_COLUMNS = ("history", "clinical_history", "findings", "impression", "report", "report_text")
+_PROSE_COLUMNS = {
+    **dict.fromkeys(("history", "clinical_history"), "History: "),
+    **dict.fromkeys(("report", "report_text"), ""),
+    "findings": "Findings: ",
+    "impression": "Impression: ",
+}
+"""Each with the heading that tells the reader of words what follows."""
 TEXT = "text"
 DOUBTS = "soft_evidence"
 """A column of JSON, with the `soft` and `described` of `Features`. The reading room writes it."""
@@ -108,8 +114,17 @@ class CaseTable:
         names = zip(self.texts(self._first(_PATIENT_COLUMNS)), self.ids, self.numbers, strict=True)
         return [patient or case or f"row {number}" for patient, case, number in names]
 
+    def _text_columns(self, table: ProbabilityTable) -> list[str]:
+        """`text`; or else such as `history` and `findings`, unless features give the imaging."""
+        if TEXT in self.columns:
+            return [TEXT]
+        given = (table.declared[name] for name in self.columns if name in table.declared)
+        if any(feature.part != "history" for feature in given):
+            return []
+        return [column for column in _PROSE_COLUMNS if column in self.columns]
+
     def has_features(self, table: ProbabilityTable) -> bool:
-        return TEXT in self.columns or not self.columns.keys().isdisjoint(table.states)
+        return bool(self._text_columns(table) or self.columns.keys() & table.states.keys())
 
     def cases(self, table: ProbabilityTable) -> Cases:
         if not self.has_features(table):
@@ -118,7 +133,7 @@ class CaseTable:
                 f"{', '.join(PAPERS)} or as `wetread table --features` does."
             )
         given = [name for name in self.columns if name in table.states]
-        if TEXT in self.columns:
+        if self._text_columns(table):
             return Cases.of(table, list(self._read_texts(table, given)))
         if DOUBTS in self.columns:
             return Cases.of(table, list(self._with_doubts(table, given)))
@@ -136,15 +151,18 @@ class CaseTable:
         from wetread.workflows.differential import words  # it loads the report reader
 
         cells = {n: self.parsed(n, partial(parse_value, n, states=table.states)) for n in given}
-        for at, text in enumerate(self.texts(TEXT)):
+        columns = self._text_columns(table)
+        for at, parts in enumerate(zip(*map(self.texts, columns), strict=True)):
             values = {name: own[at] for name, own in cells.items()}
+            titled = zip(columns, parts, strict=True)
+            text = "\n\n".join(_PROSE_COLUMNS.get(name, "") + part for name, part in titled if part)
             try:
                 yield words.read_case(text, table, values)
             except words.UnreadableTextError as error:
                 self.unread[self.numbers[at]] = str(error)
                 yield words.read_case("", table, values)
             except InputError as error:
-                where = f"{self.name}, row {self.numbers[at]}, column {TEXT}"
+                where = f"{self.name}, row {self.numbers[at]}, column {' and '.join(columns)}"
                 raise InputError(f"{where}: {error}") from None
 
     def _with_doubts(self, table: ProbabilityTable, given: list[str]) -> Iterator[Features]:
@@ -183,9 +201,9 @@ class CaseTable:
 
     def warnings(self, table: ProbabilityTable, cases: Cases) -> tuple[str, ...]:
         """A misspelled header must not pass silently as an unknown feature."""
-        warnings = []
+        warnings, read = [], self._text_columns(table)
         absent = [name for name in PAPERS if name not in self.columns]
-        if absent and TEXT not in self.columns:
+        if absent and not read:
             warnings.append(f"{self.name}: no column for {', '.join(absent)}; taken as unknown.")
         for column in self.columns.keys() - table.states.keys() - {*_OWN_COLUMNS}:
             if close := get_close_matches(column, table.states, n=1, cutoff=0.85):
@@ -196,10 +214,10 @@ class CaseTable:
                 f"{self.name}: the text was left out in {len(self.unread)} of the cases, "
                 f"first in row {row}: {cause}"
             )
-        if others := [column for column in _PROSE_COLUMNS if column in self.columns]:
+        if others := [name for name in _PROSE_COLUMNS if name in self.columns.keys() - read]:
             warnings.append(
-                f"{self.name}: words are read only from the column `text`, and not from "
-                f"{' or '.join(others)}. Put them there."
+                f"{self.name}: no words were read from {' or '.join(others)}. "
+                "To have them read, put them in the column `text`."
             )
         for doubt, which in cases.doubts(table).items():
             if which.any():

@@ -145,7 +145,8 @@ def find(
     reports = ReportInputs(paths_or_source(inputs, named, strings_are_paths=True), named, cohort)
     check_output(output, reports.files, overwrite=overwrite)
     search, summary = CaseSearch(uncertain, disease_names()), FindSummary()
-    diagnoses = [_key(typed, search.diagnoses) for typed in diagnoses]
+    asked = [diagnoses] if isinstance(diagnoses, str) else diagnoses
+    diagnoses = [_key(typed, search.diagnoses) for typed in asked]
 
     columns = ["id", "diagnoses", "nuclei"]
     if evidence:
