@@ -85,7 +85,7 @@ class FollowedLesion:
     partly_compared: bool = False
     """One of the studies does not cover all of it."""
     by_enhancement: bool = False
-    """Its whole size is stable, and `change` is that of its enhancing part."""
+    """`change` is that of its enhancing part. Its whole size is stable, or has fallen."""
 
     def to_json(self) -> dict[str, Any]:
         return {

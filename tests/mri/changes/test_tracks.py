@@ -68,6 +68,21 @@ def test_the_volumes_are_those_of_the_balls():
     assert track.whole.volumes.later == pytest.approx(ball(20).sum() / 1000, rel=0.1)
 
 
+def test_a_lobe_that_a_lesion_loses_has_not_resolved():
+    cigar = np.any([ball(10, x) for x in range(-16, 16)], axis=0)
+    [track] = tracks(scan(cigar), scan(cigar & ~ball(24, 19)))
+    assert track.trend == "smaller"
+
+
+def test_a_mass_whose_enhancement_grows_is_larger_though_its_edema_shrinks():
+    signals = {
+        Signal.FLAIR_INCREASED: subtracted(scan(ball(34)), scan(ball(26))),
+        Signal.ENHANCEMENT: subtracted(scan(ball(10)), scan(ball(18))),
+    }
+    [track] = find_tracks(signals, GRID)
+    assert track.trend == "larger" and track.whole.volumes.later < track.whole.volumes.earlier
+
+
 def test_a_lesion_that_one_scan_does_not_cover_has_no_trend():
     [track] = tracks(scan(ball(8)), scan(NOTHING), compared=~ball(20))
     assert track.trend is None

@@ -107,6 +107,16 @@ class StudyPair:
             Image(flattened(after, later.shading(sequence), grid), grid),
         )
 
+    def slice_step(self, sequence: Sequence, grid: Grid) -> Floats:
+        """From one slice to the next of the scan with the thinner ones, in voxels of `grid`."""
+        grids = (
+            self.earlier.aligned.images[sequence].grid.moved(self.transform),
+            self.later.aligned.images[sequence].grid,
+        )
+        thinner = min(grids, key=lambda own: own.spacing.max())
+        step: Floats = (np.linalg.inv(grid.affine) @ thinner.affine)[:3, thinner.spacing.argmax()]
+        return step
+
     def found(self, signal: Signal, moved: Floats, grid: Grid) -> tuple[Mask, Mask]:
         """What the detector outlines in each, on a grid of the later study."""
         earlier, later = self.earlier.signal.maps[signal], self.later.signal.maps[signal]

@@ -12,7 +12,7 @@ from wetread.mri.anatomy.classes import NUCLEUS_CHANNELS, TISSUE_CHANNELS, Struc
 from wetread.mri.anatomy.labels import brain_shares
 from wetread.mri.changes.difference import SignedScan, appeared
 from wetread.mri.changes.fitting import ScanFit
-from wetread.mri.changes.matching import match_scans
+from wetread.mri.changes.matching import MatchedScans, match_scans
 from wetread.mri.changes.pairing import StudyPair
 from wetread.mri.changes.voxels import grown, parts_of, union
 from wetread.mri.geometry import resample
@@ -29,7 +29,7 @@ _UNFOLDED = (Structure.WHITE_MATTER, Structure.BRAINSTEM, *NUCLEUS_CHANNELS)
 _RIM_MM = 2  # at the end of a scan, its voxels are blurred into the void
 _SKULL_SLACK_MM = 4
 _WHITE_MATTER_SPREAD, _ENHANCING = 0.1, 1.05
-_DOUBT_BY_THICKNESS = ((4, 7), (1, 1.2))
+_DOUBT_BY_THICKNESS = ((4, 8), (0, 0.3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,23 @@ class Subtraction:
     coverage: float
     """The share of the brain that was compared."""
     signals: Mapping[Signal, SignalMasks]
+
+
+def _with_doubt_between_slices(scans: MatchedScans, step: Floats) -> Floats:
+    """Where both scans have thick slices, each shows things that lie between the other's.
+
+    That adds to the noise only where the tissue differs from one slice to the next in both.
+    """
+    share = float(np.interp(np.linalg.norm(step), *_DOUBT_BY_THICKNESS))
+    if not share:
+        return scans.noise
+    half = np.rint(step / 2).astype(int)
+    earlier, later = (
+        np.maximum(*(abs(np.roll(scan, way, axis=(0, 1, 2)) - scan) for way in (half, -half)))
+        for scan in (scans.earlier, scans.later)
+    )
+    noise: Floats = np.hypot(scans.noise, share * np.minimum(earlier, later))
+    return noise
 
 
 def worth_subtracting(pair: StudyPair) -> list[Sequence]:
@@ -146,12 +163,7 @@ class Subtractor:
             alike &= before == after
         scans = match_scans(earlier, later, fit, alike)
 
-        # Where both scans have thick slices, each shows things that lie between the other's.
-        thickness = min(
-            study.aligned.images[sequence].grid.spacing.max()
-            for study in (pair.earlier, pair.later)
-        )
-        noise = scans.noise * float(np.interp(thickness, *_DOUBT_BY_THICKNESS))
+        noise = _with_doubt_between_slices(scans, pair.slice_step(sequence, grid))
         signals = {}
         for signal, (before, after) in found.items():
             sign = 1 if signal.direction is Direction.INCREASED else -1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from wetread.core.changes import Trend, Volumes
 from wetread.core.images import Grid, Mask, bounding_window
@@ -20,6 +21,7 @@ _CONFIRMED, _DENIED = 0.2, 0.05
 # A spot with so little of its surface on an older lesion is a lesion of its own. On a mass it must
 # be small too, and the mass must not be changing elsewhere.
 _SPOT_CONTACT, _LEAST_SPOT_ML, _BUD_ML, _CHANGING_ML = 0.25, 0.025, 1.0, 2.0
+_WAIST, _WAIST_REACH_MM = 0.75, 10
 _LEAST_COVERED, _FULLY_COVERED = 0.5, 0.9
 
 
@@ -42,6 +44,14 @@ def trend_of(volumes: Volumes) -> Trend:
     if max(volumes.gained, volumes.lost) < _least_change(min(volumes.earlier, volumes.later)):
         return Trend.STABLE
     return Trend.LARGER if volumes.gained >= volumes.lost else Trend.SMALLER
+
+
+def _trend_of_enhancement(volumes: Volumes) -> Trend:
+    if volumes.earlier and volumes.later:
+        return trend_of(volumes)
+    if max(volumes.earlier, volumes.later) < _CHANGING_ML:
+        return Trend.STABLE
+    return Trend.LARGER if volumes.later else Trend.SMALLER
 
 
 def _is_alone(changed: Mask, other_study: Mask, whole: Mask) -> bool:
@@ -120,15 +130,14 @@ class Track:
         """None if too little of it was compared to call it stable.
 
         A mass whose enhancing part has changed is not stable, though its edema or a cavity hides
-        that. A plaque that only begins or ceases to enhance is.
+        that. A plaque that only begins or ceases to enhance is. And a mass whose enhancing part
+        has grown is larger, though steroids have dried up more of its edema.
         """
         trend = trend_of(self.whole.volumes)
-        if trend is Trend.STABLE and Signal.ENHANCEMENT in self.by_signal:
-            enhancing = self.by_signal[Signal.ENHANCEMENT].volumes
-            if enhancing.earlier and enhancing.later:
-                trend = trend_of(enhancing)
-            elif max(enhancing.earlier, enhancing.later) >= _CHANGING_ML:
-                trend = Trend.LARGER if enhancing.later else Trend.SMALLER
+        if Signal.ENHANCEMENT in self.by_signal:
+            enhancing = _trend_of_enhancement(self.by_signal[Signal.ENHANCEMENT].volumes)
+            if trend is Trend.STABLE or (trend is Trend.SMALLER and enhancing is Trend.LARGER):
+                trend = enhancing
         volumes = self.whole.volumes
         differs_in_part = (
             self.is_partly_compared and volumes.gained + volumes.lost > volumes.kept / 2
@@ -157,6 +166,15 @@ def _spots(changed: Mask, other_study: Mask, largest_ml: float) -> Iterator[Mask
             yield whole
 
 
+def _had_a_waist(lesion: Mask, spot: Mask, remnant: Mask) -> bool:
+    """Whether a lesion narrowed between a lost spot and its remnant, as two that touch do."""
+    window = bounding_window(spot, margin=_WAIST_REACH_MM)
+    spot = spot[window]
+    lesion = lesion[window] & grown(spot | remnant[window], 2)
+    depth = ndimage.distance_transform_edt(np.pad(lesion, 1))[1:-1, 1:-1, 1:-1]
+    return bool(depth[grown(spot, 1) & ~spot].max() < _WAIST * depth[spot].max())
+
+
 def _spots_apart(track: Track, *, of_band: bool) -> list[Track]:
     """A new plaque is new, though it touches an old one. The same goes for one that is gone."""
     signals, (earlier, later) = track.signals.values(), (track.whole.earlier, track.whole.later)
@@ -169,6 +187,9 @@ def _spots_apart(track: Track, *, of_band: bool) -> list[Track]:
     ):
         old_ml = _millilitres(other_study | (earlier & later))
         for spot in _spots(changed, other_study, old_ml if of_band else min(old_ml, _BUD_ML)):
+            # What a shrinking lesion has lost is no lesion that has resolved.
+            if earlier[spot].any() and not _had_a_waist(earlier, spot, other_study):
+                continue
             own = spot | (grown(spot, 2) & rest & ~grown(other_study, 1) & ~changed)
             apart.append(track.part(own))
             rest &= ~own
