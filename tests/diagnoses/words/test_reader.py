@@ -81,6 +81,7 @@ READINGS = [
     ("Von Hippel-Lindau, de novo seizures", "seizures=yes"),
     ("LA myxoma, MI, LE weakness", "weakness=yes"),
     ("Her father has tuberculosis.", "tb_exposure=yes"),
+    ("Her grandfather has a chronic cough.", "tb_exposure=yes"),
     ("67M with headache.", "sex=male"),
     ("Age: 45 Sex: F", "sex=female"),
     ("5 m history of headache. M1 occlusion.", "sex="),

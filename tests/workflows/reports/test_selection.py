@@ -118,6 +118,7 @@ def test_a_condition_may_hold_decimals(where):
         ("priority >= 'urgent'", "by the alphabet"),
         (f"{BLED} midline_shift", "in SQL"),
         ("exam_date BETWEEN '2024-01-01' AND '01/04/2024'", "write each date"),
+        ("exam_date > 2024-03-31", "write each date"),
         ("CAST(id AS INT) > 1", "TRY_CAST"),
     ],
 )

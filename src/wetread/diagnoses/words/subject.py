@@ -9,6 +9,7 @@ _RELATIVES = (
     "mother|father|brother|sister|sibling|uncle|aunt|grandfather|grandmother|cousin|parent"
     "|wife|husband"
 )
+_TOLD_OF_RELATIVES = ("family_history", "tb_exposure", "sex")
 _SUFFERS = "has|had|have|died|suffer*|diagnosed"
 _OF_THE_PATIENT = (
     "he|she|patient|present*|now|but|noticed|noted|found|brought|seen|reported|social|pmh"
@@ -29,11 +30,7 @@ def are_of_another(sentence: Sentence, places: list[int], feature: Feature) -> b
     if feature.name == "young_child":
         return not set(ages_of_things(sentence)).isdisjoint(places)
     if feature.part == "history":
-        # A phrase that names a relative, such as "father ~~ tuberculosis", means just that.
-        meant = feature.name in ("family_history", "sex") or any(
-            sentence[at] in slot(f"family|{_RELATIVES}") for at in places
-        )
-        return not meant and _is_a_relatives(sentence, places[0])
+        return feature.name not in _TOLD_OF_RELATIVES and _is_a_relatives(sentence, places[0])
     return feature.kind in ("look", "spread") and _is_outside(sentence)
 
 

@@ -18,7 +18,9 @@ _DATES = re.compile(
 _ORDERED = re.compile(r"\b(\w+)\"?\s*(?:[<>]=?|(?:not\s+)?between)\s*'", re.I)
 _DECIMAL = re.compile(r"\b\d+(?:\.\d*)?e[-+]?\d+|\b\d+\.\d*|\.\d+", re.I)
 _LIST = re.compile(r"\b(?:not\s+)?in\s*\((?:'[^']*'|[^()'])*\)", re.IGNORECASE)
+_DATE_FORM = "write each date for exam_date as '2024-02-01'"
 _SLIPS = {
+    r"\bexam_date\"?\s*(?:[<>=!]+|between)\s*(?:\d|date\b)": _DATE_FORM,
     r"\b\d+(?:\.\d+)?\s*[cm]m\b": "write each size in millimetres, with no unit",
     r"[<>]=?\s*[\w.\"']+\s*[<>]": "write a range as subdural_mm BETWEEN 5 AND 10",
     r"(?:=|<>)\s*null\b": "ask for an empty cell with IS NULL",
@@ -92,7 +94,7 @@ def _check_values(sql: str, values: Mapping[str, Sequence[str]]) -> None:
     # Dates are compared as text, which is right only for this form.
     for texts in _DATES.findall(sql):
         if not all(re.fullmatch(r"\d{4}-\d\d-\d\d", day) for day in re.findall("'([^']*)'", texts)):
-            raise InputError("--where: write each date for exam_date as '2024-02-01'.")
+            raise InputError(f"--where: {_DATE_FORM}.")
 
 
 def _refusal(error: Exception) -> InputError:
