@@ -6,6 +6,7 @@ T1 and FLAIR are real where the head has them. GRE, DWI and ADC are always paint
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from benchmarks.mri_data import labelled_heads, matching, parser, read_image
 from wetread.core.anatomy import NUCLEI, Region
@@ -21,7 +22,6 @@ from wetread.mri.features.thresholds import parse_thresholds
 from wetread.mri.signal.detectors import LEARNED
 from wetread.mri.simulate.lesions import KINDS, Change, SimulatedLesion, draw_lesion
 from wetread.mri.simulate.study import PROTOCOL, Scanner
-from wetread.pages.charts import dark_figure
 from wetread.workflows.mri.models import Models
 from wetread.workflows.mri.reference_features import score_features
 
@@ -103,26 +103,26 @@ def fires(scanner, models, share, signal, contrast, regions):
 def size_and_contrast(scanners, models, picture):
     signals = (Signal.T1_INCREASED, Signal.FLAIR_INCREASED, Signal.SUSCEPTIBILITY)
     diameters, contrasts = (5, 8, 12, 18), (0.15, 0.35, 0.6)
-    with dark_figure(10, 3.2) as figure:
-        for axes, signal in zip(figure.subplots(1, 3, sharey=True), signals, strict=True):
-            for contrast in contrasts:
-                rates = []
-                for diameter in diameters:
-                    hits = []
-                    for scanner in scanners:
-                        at = scanner.shapes
-                        ball = (at.x + 12) ** 2 + (at.y + 14) ** 2 + at.z**2 < (diameter / 2) ** 2
-                        hits.append(
-                            fires(scanner, models, ball, signal, contrast, [Region.LEFT_THALAMUS])
-                        )
-                    rates.append(round(100 * np.mean(hits)))
-                print(signal, contrast, rates, flush=True)
-                axes.plot(diameters, rates, "o-", label=f"{contrast:.0%} contrast", alpha=0.8)
-            axes.set(title=signal.label, xlabel="Diameter, mm", xticks=diameters)
-        figure.axes[0].set_ylabel("Detected, %")
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside right")
-        figure.suptitle(f"Simulated spheres in the left thalamus of {len(scanners)} unseen heads")
-        figure.savefig(picture, dpi=100)
+    figure = Figure((10, 3.2), layout="constrained")
+    for axes, signal in zip(figure.subplots(1, 3, sharey=True), signals, strict=True):
+        for contrast in contrasts:
+            rates = []
+            for diameter in diameters:
+                hits = []
+                for scanner in scanners:
+                    at = scanner.shapes
+                    ball = (at.x + 12) ** 2 + (at.y + 14) ** 2 + at.z**2 < (diameter / 2) ** 2
+                    hits.append(
+                        fires(scanner, models, ball, signal, contrast, [Region.LEFT_THALAMUS])
+                    )
+                rates.append(round(100 * np.mean(hits)))
+            print(signal, contrast, rates, flush=True)
+            axes.plot(diameters, rates, "o-", label=f"{contrast:.0%} contrast", alpha=0.8)
+        axes.set(title=signal.label, xlabel="Diameter, mm", xticks=diameters)
+    figure.axes[0].set_ylabel("Detected, %")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right")
+    figure.suptitle(f"Simulated spheres in the left thalamus of {len(scanners)} unseen heads")
+    figure.savefig(picture, dpi=100)
 
 
 if __name__ == "__main__":

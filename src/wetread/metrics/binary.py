@@ -1,11 +1,12 @@
-"""Scores of yes-or-no predictions. One that is undefined, for want of a class, is NaN."""
+"""Scores of yes-or-no predictions. One that is undefined, for want of a class, is NaN.
+
+SciPy's statistics and scikit-learn are imported late, so that a worker can start meanwhile.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import fisher_exact
-from sklearn import metrics
 
 from wetread.core.auroc import auroc
 
@@ -67,6 +68,8 @@ class Predictions:
         return float(np.mean(true_as_high / all_as_high))
 
     def scores(self) -> Scores:
+        from scipy.stats import fisher_exact
+
         found, missed, false, quiet = self._counts()
         return Scores(
             positives=found + missed,
@@ -86,12 +89,16 @@ class Predictions:
         return replace(self.scores(), **means)  # type: ignore[arg-type]
 
     def roc(self) -> tuple[_Floats, _Floats]:
-        false, true, _ = metrics.roc_curve(self.truth, self.probability)
+        from sklearn.metrics import roc_curve
+
+        false, true, _ = roc_curve(self.truth, self.probability)
         return false, true
 
     def precision_recall(self) -> tuple[_Floats, _Floats]:
         """Recall, then precision."""
-        precision, recall, _ = metrics.precision_recall_curve(self.truth, self.probability)
+        from sklearn.metrics import precision_recall_curve
+
+        precision, recall, _ = precision_recall_curve(self.truth, self.probability)
         return recall, precision
 
     def error_without_uncertain(self, margin: _Floats) -> tuple[_Floats, _Floats]:

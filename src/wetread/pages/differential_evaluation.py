@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wetread.pages.charts import ACCENT, HEAT, LINE, dark_figure, inline_image
+from wetread.pages.charts import Bar, Line, Plot, Side, bar_chart, heat_map, line_chart, shares
 from wetread.pages.render import render
 
 
@@ -28,64 +28,37 @@ def evaluation_page(evaluation: Any, names: Mapping[str, str]) -> str:
 
 
 def _accuracy(groups: Sequence[Any]) -> str:
-    with dark_figure(4.4, 3.8) as figure:
-        axes = figure.subplots()
-        width, bars = 0.8 / len(groups), []
-        for at, group in enumerate(groups):
-            value, low, high = 100 * np.array([(e.value, e.low, e.high) for e in group.top]).T
-            places = np.arange(len(value)) - 0.4 + width * (at + 0.5)
-            bars.append(axes.bar(places, value, width * 0.9).patches[0])
-            axes.vlines(places, low, high, color="white")
-        axes.set_xticks(range(3), ["Top 1", "Top 2", "Top 3"])
-        axes.set(ylim=(0, 100), ylabel="Correct (%)")
-        figure.legend(bars, [g.name for g in groups], loc="outside upper center", ncols=3)
-        return inline_image(figure)
+    bars = [
+        Bar(f"{group.name}, top {rank}", top.value, (top.low, top.high), series)
+        for rank, tops in enumerate(zip(*(group.top for group in groups), strict=True), 1)
+        for series, (group, top) in enumerate(zip(groups, tops, strict=True))
+    ]
+    return bar_chart(bars, shares("Correct"))
 
 
 def _roc(groups: Sequence[Any]) -> str:
-    with dark_figure(4.4, 3.8) as figure:
-        axes = figure.subplots()
-        axes.plot([0, 1], [0, 1], color=LINE)
-        lines = [
-            axes.plot(group.false_positive_rates, group.true_positive_rates, "o-", markersize=3)[0]
-            for group in groups
-        ]
-        axes.legend(lines, [f"{g.name} ({g.auc.value:.2f})" for g in groups], loc="lower right")
-        axes.set(xlabel="False positive rate", ylabel="True positive rate")
-        return inline_image(figure)
+    lines = [
+        Line(f"{g.name} ({g.auc.value:.2f})", g.false_positive_rates, g.true_positive_rates)
+        for g in groups
+    ]
+    axes = shares("False positive rate"), shares("True positive rate")
+    return line_chart(Plot(*axes, lines, diagonal=True))
 
 
 def _reliability(bins: Sequence[Any]) -> str:
-    with dark_figure(4.4, 3.8) as figure:
-        axes = figure.subplots()
-        axes.plot([0, 1], [0, 1], color=LINE)
-        points = [(each.predicted, each.observed) for each in bins]
-        axes.plot(*zip(*points, strict=True), "o-", color=ACCENT)
-        for each, point in zip(bins, points, strict=True):
-            axes.annotate(f"n={each.cases}", point, (6, -11), textcoords="offset points")
-        axes.set(xlabel="Probability of the first choice", ylabel="Share correct")
-        return inline_image(figure)
+    predicted, observed = [each.predicted for each in bins], [each.observed for each in bins]
+    line = Line("", predicted, observed, [f"n={each.cases}" for each in bins])
+    axes = shares("Probability of the first choice"), shares("Share correct")
+    return line_chart(Plot(*axes, [line], diagonal=True))
 
 
 def _confusion(cells: Sequence[tuple[str, str, int]], names: Mapping[str, str]) -> str:
     used = {key for cell in cells for key in cell[:2]}
     keys = [key for key in names if key in used]
-    counts = np.zeros((len(keys), len(keys)))
+    counts = np.zeros((len(keys), len(keys)), int)
     for true, chosen, count in cells:
         counts[keys.index(true), keys.index(chosen)] = count
-    side = min(3.5 + 0.17 * len(keys), 20)
     labels = [names[key][:44] for key in keys]
-    margin = (0.6 + 0.056 * max(map(len, labels))) / side
-    with dark_figure(side, side) as figure:
-        figure.set_layout_engine(None)  # fitting the margins would double the time
-        axes = figure.add_axes((margin, margin, 0.99 - margin, 0.99 - margin))
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        axes.imshow(shares, cmap=HEAT, vmin=0, vmax=1.6)  # dark enough under the numbers
-        axes.plot([-0.5, len(keys) - 0.5], [-0.5, len(keys) - 0.5], color=LINE, linewidth=0.8)
-        for row, column in np.argwhere((shares >= 0.05) & (counts < 1000)):
-            count = int(counts[row, column])
-            axes.text(column, row, str(count), ha="center", va="center", size=6, in_layout=False)
-        axes.set_xticks(range(len(keys)), labels, rotation=90, size=7)
-        axes.set_yticks(range(len(keys)), labels, size=7)
-        axes.set(xlabel="First choice", ylabel="True diagnosis")
-        return inline_image(figure, dpi=110)
+    heat = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    sides = Side("True diagnosis", labels), Side("First choice", labels)
+    return heat_map(heat, counts.astype(str), *sides)

@@ -1,15 +1,23 @@
 """The figures and tables of Iorga et al., for the user's own reports."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import NullLocator, PercentFormatter
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import stdtrit
 
-from wetread.pages.charts import ACCENT, DANGER, MUTED, PANEL, SERIES, dark_figure, inline_image
+from wetread.pages.charts import (
+    Axis,
+    Bar,
+    Line,
+    Plot,
+    Side,
+    bar_chart,
+    heat_map,
+    line_chart,
+    shares,
+)
 from wetread.pages.render import render
 
 _Floats = NDArray[np.float64]
@@ -66,7 +74,7 @@ def evaluation_page(
     shipped = methods[0]
     return render(
         "label_evaluation.html",
-        methods=list(zip(methods, map(_margins, methods), _curves(methods), strict=True)),
+        methods=list(zip(methods, map(_margins, methods), map(_curves, methods), strict=True)),
         titles=_TITLES,
         measures=_MEASURES,
         frequencies=_frequencies(shipped),
@@ -84,83 +92,59 @@ def _margins(method: ScoredMethod) -> dict[str, float]:
     for measure in _MEASURES:
         values = np.array([row[measure] for row in method.scores.values() if row["positives"]])
         if len(values := values[np.isfinite(values)]) > 1:
-            margins[measure] = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+            error = values.std(ddof=1) / np.sqrt(len(values))
+            margins[measure] = float(stdtrit(len(values) - 1, 0.975) * error)  # Student's t
     return margins
 
 
 def _frequencies(method: ScoredMethod) -> str:
-    shares = {
-        key.replace("_", " "): row["positives"] / (row["positives"] + row["negatives"])
+    bars = [
+        Bar(key.replace("_", " "), row["positives"] / (row["positives"] + row["negatives"]))
         for key, row in method.scores.items()
-    }
-    keys = sorted(shares, key=shares.__getitem__)
-    with dark_figure(5, 4) as figure:
-        axes = figure.subplots()
-        axes.bar_label(axes.barh(keys, [shares[key] for key in keys]), fmt="{:.1%}", padding=3)
-        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.set_xlabel("Reports in which it is present")
-        axes.margins(x=0.12)
-        return inline_image(figure)
+    ]
+    bars.sort(key=lambda bar: -bar.share)
+    largest = max((bar.share for bar in bars), default=1)
+    return bar_chart(bars, shares("Reports in which it is present", largest))
 
 
-def _curves(methods: Sequence[ScoredMethod]) -> Iterator[str]:
-    """A picture for each. They share one figure, as making its axes takes longer than drawing."""
-    with dark_figure(13, 3.8) as figure:
-        figure.set_layout_engine(None)  # fitting the margins would double the time
-        margins = {"left": 0.045, "right": 0.83, "bottom": 0.12, "top": 0.92, "wspace": 0.26}
-        roc, precision, error = figure.subplots(1, 3, gridspec_kw=margins)
-        roc.set(xlabel="1 - specificity", ylabel="Sensitivity")
-        precision.set(xlabel="Recall", ylabel="Precision", ylim=(-0.03, 1.03))
-        error.set(xlabel="Reports removed", ylabel="Error")
-        titles = "ROC", "Precision and recall", "Error without the least certain"
-        for axes, title in zip(figure.axes, titles, strict=True):
-            axes.set_title(title, y=1)  # finding their places would lay out every tick again
-            axes.xaxis.set_label_coords(0.5, -0.09)
-            axes.yaxis.set_label_coords(-0.17 if axes is error else -0.12, 0.5)
-        for axis in (error.xaxis, error.yaxis):
-            axis.set_major_formatter(PercentFormatter(1))
-
-        for method in methods:
-            if not method.curves:
-                yield ""
-                continue
-            for at, (key, curves) in enumerate(method.curves.items()):
-                color, dashes = SERIES[at % len(SERIES)], ("-", "--", ":")[at // len(SERIES) % 3]
-                roc.plot(*curves.roc, dashes, color=color, lw=1.2, label=key.replace("_", " "))
-                precision.step(*curves.precision_recall, dashes, where="post", color=color, lw=1.2)
-                removed, wrong = curves.error
-                shown = removed <= 0.9
-                error.plot(removed[shown], wrong[shown], dashes, color=color, lw=1.2)
-            legend = figure.legend(loc="center left", bbox_to_anchor=(0.835, 0.5))
-            error.relim()
-            yield inline_image(figure, dpi=110)
-            for drawn in (legend, *roc.lines, *precision.lines, *error.lines):
-                drawn.remove()
+def _curves(method: ScoredMethod) -> str:
+    if not method.curves:
+        return ""
+    rocs, steps, errors, worst = [], [], [], 0.0
+    for key, (roc, (recall, precision), (removed, wrong)) in method.curves.items():
+        label, shown = key.replace("_", " "), removed <= 0.9
+        rocs.append(Line(label, *roc))
+        steps.append(Line(label, recall.repeat(2)[1:], precision.repeat(2)[:-1]))
+        errors.append(Line(label, removed[shown], wrong[shown]))
+        worst = max(worst, wrong[shown].max())
+    least_certain = "Error without the least certain"
+    return line_chart(
+        Plot(shares("1 - specificity"), shares("Sensitivity"), rocs, "ROC"),
+        Plot(shares("Recall"), shares("Precision"), steps, "Precision and recall"),
+        Plot(shares("Reports removed"), shares("Error", worst), errors, least_certain),
+    )
 
 
 def _learning(learning: Mapping[str, Mapping[int, float]], shipped: float) -> str:
-    with dark_figure(5, 4) as figure:
-        axes = figure.subplots()
-        for name, points in learning.items():
-            axes.plot(list(points), list(points.values()), "o-", label=_TITLES[name])
-        axes.axhline(shipped, color=MUTED, linestyle="--", label="Shipped model, no training")
-        axes.set(
-            xscale="log", xlabel="Labelled training reports", ylabel="Macro-F1", ylim=(0, 1.02)
-        )
-        sizes = sorted({size for points in learning.values() for size in points})
-        axes.set_xticks(sizes, list(map(str, sizes)))
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.legend()
-        return inline_image(figure)
+    """The sizes lie on a logarithmic axis."""
+    sizes = sorted({size for points in learning.values() for size in points})
+    places = np.log(sizes).tolist()
+    ends = {places[0] - 0.2: "", places[-1] + 0.2: ""}
+    across = Axis(
+        "Labelled training reports", dict(zip(places, map(str, sizes), strict=True)) | ends
+    )
+    lines = [
+        Line(_TITLES[name], np.log(list(points)), list(points.values()), [""] * len(points))
+        for name, points in learning.items()
+    ]
+    lines.append(Line("Shipped model, no training", list(ends), [shipped] * 2))
+    return line_chart(Plot(across, shares("Macro-F1"), lines))
 
 
 def _heat_map(words: Words) -> str:
-    colors = LinearSegmentedColormap.from_list("signed", [ACCENT, PANEL, DANGER])
-    limit = np.abs(words.weights).max()
-    with dark_figure(5, 4) as figure:
-        axes = figure.subplots()
-        image = axes.imshow(words.weights, cmap=colors, vmin=-limit, vmax=limit, aspect="auto")
-        axes.set_xticks(range(len(words.words)), words.words, rotation=50, ha="right")
-        axes.set_yticks(range(len(words.findings)), [k.replace("_", " ") for k in words.findings])
-        figure.colorbar(image, label="Normalised coefficient")
-        return inline_image(figure)
+    return heat_map(
+        words.weights / (np.abs(words.weights).max() or 1),
+        np.char.mod("%.1f", words.weights),
+        Side("", [key.replace("_", " ") for key in words.findings]),
+        Side("Normalised coefficient of each word", words.words),
+    )

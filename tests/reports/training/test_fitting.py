@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import expit
+from scipy.stats import zscore
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -10,7 +11,7 @@ from sklearn.svm import SVC
 
 from wetread.reports.training import adapting, classifiers
 from wetread.reports.training.classifiers import SCORERS
-from wetread.reports.training.fitting import _best_strength, _Problem, folds_of, groups_of
+from wetread.reports.training.fitting import _best_strength, _platt, _Problem, folds_of, groups_of
 from wetread.reports.training.ngrams import Counts
 
 DICE = np.random.default_rng(0)
@@ -41,7 +42,7 @@ def test_plain_arrays_score_as_the_svm_does():
 @pytest.mark.parametrize("many_reports", [1000, 10])
 def test_the_forest_is_scikit_learns_but_for_its_dice(monkeypatch, many_reports):
     monkeypatch.setattr(classifiers, "_TREES", 1000)
-    monkeypatch.setattr(classifiers, "_MANY_REPORTS", many_reports)
+    monkeypatch.setattr(classifiers, "MANY_REPORTS", many_reports)
     counts = sparse.hstack([sparse.csr_array(np.eye(60, 1)), COUNTS], format="csr")
     forest, out_of_bag = classifiers.fit_forest(counts[:40], PRESENT[:40])
     theirs = RandomForestClassifier(1000, oob_score=True, random_state=0, max_features=5)
@@ -104,3 +105,12 @@ def test_patients_and_duplicates_share_a_fold():
     folds = folds_of(present, groups, 5)
     assert len(set(folds[:3])) == 1
     assert sorted(folds[20:]) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("apart", [0, 1, 50])
+def test_platts_scaling_is_scikit_learns(apart):
+    present = np.arange(200) < 5
+    scores = zscore(np.random.default_rng(0).normal(size=200) + apart * present)
+    theirs = LogisticRegression(C=10, tol=1e-9).fit(scores[:, None], present)
+    expected = [theirs.coef_[0, 0], theirs.intercept_[0]]
+    assert _platt(scores, present) == pytest.approx(expected, abs=1e-3)

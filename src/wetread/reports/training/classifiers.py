@@ -19,7 +19,7 @@ from wetread.reports.states import Floats
 Arrays = Mapping[str, NDArray[Any]]
 _SEED = 0
 _TREES = 100
-_MANY_REPORTS = 1000
+MANY_REPORTS = 1000
 _ROWS_AT_ONCE = 500
 
 
@@ -48,7 +48,9 @@ class RadialSvm:
     def _fitted(self, rows: Index, present: Mask) -> Any:
         from sklearn.svm import SVC
 
-        return SVC(C=1, kernel="precomputed").fit(self._kernel[np.ix_(rows, rows)], present)
+        is_whole = len(rows) == len(self._kernel)  # copying it takes longer than the fit
+        kernel = self._kernel if is_whole else self._kernel[np.ix_(rows, rows)]
+        return SVC(C=1, kernel="precomputed").fit(kernel, present)
 
     def fit(self, rows: Index, present: Mask) -> Arrays:
         model = self._fitted(rows, present)
@@ -79,7 +81,7 @@ def fit_forest(counts: sparse.csr_array, present: Mask) -> tuple[Arrays, Floats]
 
     # Among many reports, the n-grams of a single one triple the time and teach nothing.
     texts = np.bincount(counts.indices, minlength=counts.shape[1])
-    is_many = len(present) > _MANY_REPORTS and texts.max() > 1
+    is_many = len(present) > MANY_REPORTS and texts.max() > 1
     columns = np.flatnonzero(texts > 1) if is_many else np.arange(counts.shape[1])
     features, truth = counts[:, columns].astype(np.float32), present.astype(np.float64)
     dice = np.random.RandomState(_SEED)

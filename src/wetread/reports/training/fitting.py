@@ -8,8 +8,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_curve
 
 from wetread.core.auroc import auroc
 from wetread.core.errors import InputError
@@ -24,7 +22,7 @@ METHODS = tuple(SCORERS)
 ENSEMBLE_AND_PARTS = ("logistic", "forest", "ensemble")
 SVM_REPORTS = 10_000
 _INNER_FOLDS = 3
-_FURTHEST_POWER = 4
+_FURTHEST_POWER, _LEAST_GAIN = 4, 1e-4
 # An n-gram of one report teaches the adapted model nothing, and triples the perceptron's time.
 _FEWEST_TEXTS = {"adapted": 2, "mlp": 2}
 _Scored = tuple[Arrays, Floats]
@@ -109,12 +107,14 @@ def _has_both(present: Mask) -> bool:
     return bool(present.any() and not present.all())
 
 
-def _best_strength(merit: Callable[[float], float], weakest: int = -_FURTHEST_POWER) -> float:
-    """From 1, by factors of ten, for as long as that helps."""
+def _best_strength(
+    merit: Callable[[float], float], weakest: int = -_FURTHEST_POWER, gain: float = _LEAST_GAIN
+) -> float:
+    """From 1, by factors of ten, for as long as each step brings that `gain`."""
     at = cache(lambda power: merit(10.0**power))
     power = 0
     for step in (1, -1):
-        while weakest <= power + step <= _FURTHEST_POWER and at(power + step) > at(power) + 1e-4:
+        while weakest <= power + step <= _FURTHEST_POWER and at(power + step) > at(power) + gain:
             power += step
     return 10.0**power
 
@@ -186,7 +186,9 @@ class _Problem:
             pairs = [(held.present, held_out(strength)[rows]) for _, held, rows in self._splits]
             return sum(auroc(*p) for p in pairs if _has_both(p[0]) and np.isfinite(p[1]).all())
 
-        strength = _best_strength(merit)
+        # On many reports, the weakest fits are slow, and a thousandth of AUROC is not worth them.
+        is_many = len(self.present) > classifiers.MANY_REPORTS
+        strength = _best_strength(merit, gain=_INNER_FOLDS / 1000 if is_many else _LEAST_GAIN)
         return self._scored("logistic", fit(strength, self), held_out(strength))
 
     @cached_property
@@ -214,12 +216,28 @@ class _Problem:
         return self._scored("svm", svm.fit(rows, self.present), scores)
 
 
+def _platt(scores: Floats, present: Mask) -> Floats:
+    """Slope and intercept of scikit-learn's `LogisticRegression(C=10)`, in a tenth of its time."""
+    design, penalty = np.column_stack([scores, np.ones(len(scores))]), np.diag([0.1, 1e-9])
+    fit: Floats = np.zeros(2)
+    for _ in range(100):  # Newton's method, with steps that cannot overshoot far
+        chance = expit(design @ fit)
+        curvature = design.T * (chance * (1 - chance)) @ design + penalty
+        step = np.linalg.solve(curvature, design.T @ (present - chance) - penalty @ fit)
+        fit += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 1e-6:
+            break
+    return fit
+
+
 def _calibrated(scores: Floats, present: Mask) -> Arrays:
     """Platt's scaling, and the probability at which the standard F1 is best."""
+    from sklearn.metrics import precision_recall_curve
+
     center, spread = scores.mean(), scores.std() or 1.0
-    scaling = LogisticRegression(C=10).fit(((scores - center) / spread)[:, None], present)
-    slope = max(scaling.coef_[0, 0], 0.01) / spread  # noise must not turn the ranking over
-    intercept = scaling.intercept_[0] - slope * center
+    slope, intercept = _platt((scores - center) / spread, present)
+    slope = max(slope, 0.01) / spread  # noise must not turn the ranking over
+    intercept -= slope * center
     precision, recall, cuts = precision_recall_curve(present, expit(slope * scores + intercept))
     best = np.argmax((precision * recall / np.maximum(precision + recall, 1e-12))[:-1])
     threshold = cuts[max(best - 1, 0) : best + 1].mean()

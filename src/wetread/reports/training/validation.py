@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from sklearn import config_context
 
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import PRESENT, Floats
@@ -46,6 +45,8 @@ class Trial:
 
 def run_trial(examples: Examples, folds: Index, terms: Terms, trial: Trial) -> dict[str, Predicted]:
     """By method, the predictions for the fold."""
+    from sklearn import config_context
+
     rest = np.random.default_rng(trial.fold).permutation(np.flatnonzero(folds != trial.fold))
     training = examples.take(np.sort(rest[: trial.most]))
     unseen, predicted = examples.encoded.take(np.flatnonzero(folds == trial.fold)), {}

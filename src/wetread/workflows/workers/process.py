@@ -15,7 +15,7 @@ from typing import Any
 import loky
 import psutil
 
-from wetread.core.host.process import silence_libraries
+from wetread.core.host.process import collect_garbage_rarely, silence_libraries
 from wetread.formats.scratch import discard, scratch_folder
 from wetread.workflows.workers.failures import Result
 
@@ -49,6 +49,7 @@ def _prepare(parent: int, scratch: Path, background: bool) -> None:
     threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
     tempfile.tempdir = str(scratch)
     silence_libraries()
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C, the parent stops its workers
     if background:
         if sys.platform == "win32":
