@@ -8,6 +8,12 @@ from wetread.room.reports.review import desk
 CLEAR = "FINDINGS: No hemorrhage, mass effect or infarct. The skull is intact."
 
 
+def sent(client, reports):
+    """Their ids. One request for all is much quicker than one for each."""
+    numbered = [{"accession": f"A{n}", **report} for n, report in enumerate(reports, 1)]
+    return [each["id"] for each in client.json("POST", "/api/reports/batch", {"reports": numbered})]
+
+
 def test_the_most_uncertain_report_comes_first(client):
     texts = [CLEAR, "Hypodensity may be an infarct or edema.", "Acute subdural hematoma."]
     for number, text in enumerate(texts, 1):
@@ -45,12 +51,10 @@ def test_too_few_reviews_train_nothing(client):
 
 def test_retrain_compare_adopt_and_go_back(client, tmp_path):
     """This site writes "code zorb" for a bleed, which no shipped model can know."""
-    for n in range(60):
-        text = f"FINDINGS: Study {n} is compared with before. " + (
-            "Code zorb." if n % 2 else "Fine."
-        )
+    said = ("Fine.", "Code zorb.")
+    texts = [f"FINDINGS: Study {n} is compared with before. {said[n % 2]}" for n in range(60)]
+    for n, id in enumerate(sent(client, [{"text": text} for text in texts])):
         findings = {"hemorrhage": "present" if n % 2 else "absent"}
-        id = client.report(text, f"A{n + 1}")["id"]
         client.json("PUT", f"/api/reports/{id}/review", {"findings": findings})
     unseen = client.report("FINDINGS: This is compared with before. Code zorb.", "B1")["id"]
 
@@ -77,8 +81,8 @@ def test_retrain_compare_adopt_and_go_back(client, tmp_path):
 
 
 def test_no_patient_or_text_is_on_both_sides_and_none_changes_sides(client):
-    for n in range(80):
-        id = client.report(f"{CLEAR} Note {n % 70}.", f"A{n + 1}", patient=f"P{n // 2}")["id"]
+    reports = [{"text": f"{CLEAR} Note {n % 70}.", "patient": f"P{n // 2}"} for n in range(80)]
+    for id in sent(client, reports):
         client.json("PUT", f"/api/reports/{id}/review", {})
     reviews = exports.reviewed(client.room)
     training, held = exports.split(reviews)

@@ -33,7 +33,7 @@ def studies(demo_inputs, demo_result, tmp_path):
 def test_diagnose_loads_what_train_lesions_writes(studies, tmp_path, monkeypatch, recipe):
     small = replace(PAPER_RECIPE, spacing=3.0, patch=(32, 32, 32), stride=24)
     monkeypatch.setattr("wetread.workflows.mri.train_lesions.PAPER_RECIPE", small)
-    model = wetread.train_lesions(studies, tmp_path / "model", recipe=recipe, steps=2)
+    model = wetread.train_lesions(studies, tmp_path / "model", recipe=recipe, steps=2, batch=2)
     assert [path.name for path in model.parent.iterdir()] == ["flair.onnx"]
     result = wetread.diagnose(studies / "one", model=model.parent)
     digest = result.provenance["models"]["flair"]
@@ -50,9 +50,10 @@ def test_a_network_of_an_earlier_release_runs_and_can_be_trained_further(
     plan = Plan("flair", Architecture(channels, 3), Schedule(1000), settings)
     everything_bright = UNet(plan.architecture)
     everything_bright.classify.bias.data[Direction.INCREASED] = 9
-    (tmp_path / "old.onnx").write_bytes(to_onnx(everything_bright, plan))
-    further = wetread.train_lesions(studies, tmp_path / "new", start=tmp_path / "old.onnx", steps=1)
-    for model in (tmp_path / "old.onnx", further):
+    old = tmp_path / "old.onnx"
+    old.write_bytes(to_onnx(everything_bright, plan))
+    further = wetread.train_lesions(studies, tmp_path / "new", start=old, steps=1, batch=1)
+    for model in (old, further):
         assert wetread.diagnose(studies / "one", model=model).features["thalamus"] == "yes"
 
 
