@@ -13,6 +13,7 @@ from wetread.cli.app import app
 from wetread.cli.console import SOME_FAILED, run, warn
 from wetread.cli.options import OverwriteOption, SchedulerOption, WorkersOption
 from wetread.core.reports import FAILED, FOUND, NOT_FOUND, Priority
+from wetread.pages.wording import counted
 
 Inputs = Annotated[
     list[Path],
@@ -151,9 +152,11 @@ def batch_label(
     warn(*summary.warnings)
     statuses = ", ".join(f"{n:,} {status}" for status, n in summary.statuses.most_common(6))
     if summary.selected is None:
-        typer.echo(f"Wrote {summary.reports:,} rows to {output}: {statuses}")
+        typer.echo(f"Wrote {counted(summary.reports, 'row')} to {output}: {statuses}")
     else:
-        typer.echo(f"Wrote {summary.selected:,} rows to {output}, selected from: {statuses}")
+        typer.echo(
+            f"Wrote {counted(summary.selected, 'row')} to {output}, selected from: {statuses}"
+        )
     if summary.statuses[FAILED]:
         warn("Some shards failed: a worker died, or has another release or no model. Run it again.")
         raise typer.Exit(SOME_FAILED)
