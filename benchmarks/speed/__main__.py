@@ -14,6 +14,7 @@ Processor seconds are in brackets. They and memory are sampled, so may fall a li
 a PACS's own work is not counted.
 A blank cell is an interface that lacks the feature, or one that --quick or --targets leaves out.
 `push` and `pull` need Orthanc with its DICOMweb plugin. All sizes need 8 GB of memory.
+With --targets, `--size usual` leaves out only the evaluation of 10,000 reports, the longest row.
 The exit status is 1 if a row failed; a missed target is only shown.
 """
 
@@ -95,7 +96,7 @@ def targets(usages):
     def dicom():
         return seconds("diagnose, DICOM", SIX)
 
-    earlier = "the earlier release"
+    earlier, browser = "the earlier release", "a changed feature, in the browser"
     return [
         ("six sequences with the page", study, "s", [10, 5]),
         ("its memory", lambda: usages["diagnose", SIX, "command"].megabytes / 1024, "GB", [1.5]),
@@ -115,6 +116,8 @@ def targets(usages):
         ("their import on the web", on_the_web("label", 100_000), "times the command", [3]),
         ("evaluating 50 reports", lambda: seconds("evaluate labels", 50), "s", [3]),
         ("that against 0.2.0", faster(earlier, "evaluate labels", 50), FAST, [5]),
+        ("10,000 of them", lambda: seconds("evaluate labels", 10_000) / 60, "min", [10]),
+        ("a changed feature", lambda: 1000 * seconds(browser, interface="web"), "ms", [50]),
         ("--help", lambda: seconds("--help"), "s", [0.3]),
         ("one report", lambda: seconds("label, one report"), "s", [1]),
     ]

@@ -23,6 +23,7 @@ from wetread.cli.options import (
     WorkersOption,
     parse_series,
 )
+from wetread.core.host.process import reuse_freed_memory
 
 export = typer.Typer(help="Write results as DICOM, FHIR or HL7.", no_args_is_help=True)
 app.add_typer(export, name="export")
@@ -72,6 +73,7 @@ def export_dicom(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a diagnosis as segmentations, a report and key images."""
+    reuse_freed_memory()
     files = run(wetread.export_dicom, locals())
     typer.echo(f"Wrote {len(files)} DICOM objects to {output}")
 

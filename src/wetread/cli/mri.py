@@ -23,7 +23,7 @@ from wetread.cli.options import (
     parse_pairs,
     parse_series,
 )
-from wetread.core.host.process import import_nibabel_alone
+from wetread.core.host.process import import_nibabel_alone, reuse_freed_memory
 
 if TYPE_CHECKING:
     from wetread.workflows.mri.result import DiagnosisResult
@@ -85,6 +85,7 @@ def diagnose(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Rank the diagnoses for a brain MRI, and show why."""
+    reuse_freed_memory()
     import_nibabel_alone()
     result = run(
         wetread.diagnose,
@@ -110,6 +111,7 @@ def changes(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Say what has changed since an earlier brain MRI."""
+    reuse_freed_memory()
     import_nibabel_alone()
     result = run(
         wetread.changes,
@@ -163,6 +165,7 @@ def thresholds(
 @app.command()
 def demo(output: FolderOption = Path("wetread-demo"), overwrite: OverwriteOption = False) -> None:
     """Run both jobs on simulated inputs."""
+    reuse_freed_memory()
     result = run(wetread.demo, locals())
     typer.echo("SIMULATED study: an average brain with a made-up lesion. It is no patient's.")
     _show_diagnosis(result.diagnosis)

@@ -92,5 +92,8 @@ def test_other_files_are_refused():
 def test_inference_on_cuda_matches_the_cpu():
     if "CUDAExecutionProvider" not in runtime.onnxruntime.get_available_providers():
         pytest.skip("needs onnxruntime-gpu")
-    network, voxels = shipped("nuclei"), np.random.default_rng(0).random((1, 32, 32, 32))
+    module = UNet(shipped("nuclei").plan.architecture)
+    load_weights(module, shipped("nuclei").content)  # in 8 bits, it would run on the CPU
+    network = Network(to_onnx(module, shipped("nuclei").plan))
+    voxels = np.random.default_rng(0).random((1, 32, 32, 32))
     np.testing.assert_allclose(network(voxels), Network(network.content, "cpu")(voxels), atol=1e-3)

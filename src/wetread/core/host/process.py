@@ -13,6 +13,8 @@ from importlib import import_module
 
 _TALKATIVE = ("pydicom", "highdicom", "dicomweb_client", "nibabel.global")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_HEAP = {-1: 1 << 30, -3: 1 << 30, -8: 1}
+"""M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX: one heap, which holds large arrays too."""
 
 
 def silence_libraries() -> None:
@@ -30,6 +32,15 @@ def collect_garbage_rarely() -> None:
     """The libraries' many objects are no garbage, yet searching them slows both start and exit."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each freed scan back, and pays for fresh pages for the next. For short jobs."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in _HEAP.items():
+            mallopt(option, value)
 
 
 def import_nibabel_alone() -> None:

@@ -46,6 +46,8 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.enable_mem_pattern = False  # it asks for one more block for each shape
+        if b"QLinearConv" in content:  # CUDA lacks it, and would copy each 8-bit layer to and fro
+            device = "cpu"
         try:
             self._session = onnxruntime.InferenceSession(content, options, _providers(device))
             stored = self._session.get_modelmeta().custom_metadata_map[PLAN_KEY]

@@ -28,8 +28,10 @@ def _sure_lesions(scores: Floats, edge: float, sure: float) -> Floats:
     pieces, count = ndimage.label(scores > edge)
     kept = np.zeros(count + 1, bool)
     kept[pieces[scores > sure]] = True
-    near = ndimage.maximum_filter(kept[pieces], 3)
-    return np.where(near, scores, 0)
+    inside, result = kept[pieces], np.zeros_like(scores)
+    window = bounding_window(inside, margin=1)
+    result[window] = np.where(ndimage.maximum_filter(inside[window], 3), scores[window], 0)
+    return result
 
 
 def _detail(scan: Image) -> Floats:
