@@ -29,7 +29,7 @@ from wetread.mri.networks.export import to_onnx
 from wetread.mri.networks.runtime import Network, shipped
 from wetread.mri.networks.unet import UNet
 from wetread.reports.priority import shipped_rules_text
-from wetread.workflows.demo import write_demo_inputs
+from wetread.workflows.demo import write_demo_inputs, write_demo_tumor
 from wetread.workflows.label import load_labeler
 
 METHODS = ("adapted", "logistic", "svm", "forest", "mlp", "ensemble")
@@ -111,16 +111,26 @@ def served(folder):
             server.terminate()
 
 
+def wait(ask, path):
+    while ask("GET", path).json()["state"] in ("queued", "running"):
+        time.sleep(0.5)
+
+
+def diagnosed(ask, case, scans):
+    """Gives the new case's path."""
+    path = f"/cases/{ask('POST', '/cases', json=case).json()['id']}"
+    for scan in scans:
+        ask("PUT", f"{path}/files/{scan.name}", content=scan.read_bytes())
+    ask("POST", f"{path}/diagnosis")
+    wait(ask, path)
+    return path
+
+
 def room(work, scans, out):
     """A reading room with something in each table. Gives what its API showed."""
     with served(work / "room") as ask:
         new = {"name": "Simulated", "features": {"age": 67}, "history": "Rapid dementia."}
-        ask("POST", "/cases", json=new)
-        for scan in sorted(scans.iterdir()):
-            ask("PUT", f"/cases/1/files/{scan.name}", content=scan.read_bytes())
-        ask("POST", "/cases/1/diagnosis")
-        while ask("GET", "/cases/1").json()["state"] in ("queued", "running"):
-            time.sleep(0.5)
+        diagnosed(ask, new, sorted(scans.iterdir()))
         ask("PATCH", "/cases/1/features", json={"enhancement": "no"})
         ask("PATCH", "/cases/1", json={"blinded": True, "final_diagnosis": "wernicke"})
         ask(
@@ -138,6 +148,11 @@ def room(work, scans, out):
         ask("PUT", "/worklist/2/acknowledgement?reader=AB")
         for reader, state in (("AB", "uncertain"), ("CD", "absent")):
             ask("PUT", f"/reports/3/review?reader={reader}", json={"findings": {"edema": state}})
+        later = diagnosed(
+            ask, {"name": "Later"}, [write_demo_tumor(work / "later") / "flair.nii.gz"]
+        )
+        ask("POST", f"{later}/changes/1?reader=AB")
+        wait(ask, f"{later}/changes/1?reader=AB")
         paths = ["/cases/1?reader=AB", "/reports/2", "/reports/3", "/reports/4"]
         shown = {path: ask("GET", path).json() for path in paths}
     shown[paths[0]]["result"] = {
@@ -148,10 +163,11 @@ def room(work, scans, out):
     (out / "room.sqlite.gz").write_bytes(
         gzip.compress((work / "copy.sqlite").read_bytes(), mtime=0)
     )
-    # The view loses its pictures and most of each outline.
-    view = (work / "room/cases/1/view.json").read_text()
-    view = re.sub(r'(?<=base64,)[^"]+|(?<=z)M[^"]+', "", view)
-    (out / "view.json").write_text(view)
+    [changes] = (work / "room").rglob("changes.json")
+    shutil.copy(changes, out)
+    for name, folder in (("view", work / "room/cases/1"), ("changes_view", changes.parent)):
+        view = (folder / "view.json").read_text()  # it loses its pictures and most of each outline
+        (out / f"{name}.json").write_text(re.sub(r'(?<=base64,)[^"]+|(?<=z)M[^"]+', "", view))
     return shown
 
 

@@ -38,8 +38,8 @@ def rows_of(table):
         return list(csv.DictReader(file))
 
 
-def test_both_releases_are_here():
-    assert RELEASES.keys() >= {"0.2.0", "0.3.0"}
+def test_each_release_is_here():
+    assert RELEASES.keys() >= {"0.2.0", "0.3.0", "0.4.0"}
 
 
 def test_a_result(saved, tmp_path):

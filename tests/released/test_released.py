@@ -27,6 +27,12 @@ from wetread.workflows.reports.labeler import load_labeler
 
 RELEASED = Path(__file__).parent / "0.1.0"
 RESULT = json.loads((RELEASED / "result.json").read_text("utf-8"))
+PLACES = {
+    "labeler.npz": "labelers/2.npz",
+    "view.json": "cases/1/view.json",
+    "changes.json": "cases/5/changes/1/changes.json",
+    "changes_view.json": "cases/5/changes/1/view.json",
+}
 
 
 @pytest.fixture
@@ -37,9 +43,9 @@ def get(tmp_path, request):
     else:
         with closing(sqlite3.connect(tmp_path / "wetread.sqlite")) as db:
             db.executescript(f"BEGIN; {(release / 'room.sql').read_text('utf-8')} COMMIT")
-    for name, place in (("labeler.npz", "labelers/2.npz"), ("view.json", "cases/1/view.json")):
-        (tmp_path / place).parent.mkdir(parents=True)
+    for name, place in PLACES.items():
         if (release / name).exists():
+            (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(release / name, tmp_path / place)
     room = Room(tmp_path)
     with working(room, 30) as lanes:
@@ -106,9 +112,9 @@ def test_a_reading_room_of_the_second_release(get):
     assert "by <b>CD</b>" in get("/review?id=3").text
 
 
-@pytest.mark.parametrize("get", ["0.3.0"], indirect=True)
-def test_a_reading_room_of_the_third_release(get):
-    then = json.loads((RELEASED.parent / "0.3.0/then.json").read_text("utf-8"))["room"]
+@pytest.mark.parametrize(("get", "release"), [2 * ["0.3.0"], 2 * ["0.4.0"]], indirect=["get"])
+def test_a_reading_room_of_a_later_release(get, release):
+    then = json.loads((RELEASED.parent / release / "then.json").read_text("utf-8"))["room"]
     case, now = then.pop("/cases/1?reader=AB"), get("/api/cases/1?reader=AB").json()
     assert now["result"].items() >= case.pop("result").items()
     assert now.items() >= case.items()
@@ -123,6 +129,14 @@ def test_a_reading_room_of_the_third_release(get):
         assert [v["text"] for v in now["versions"]] == [v["text"] for v in report["versions"]]
     [found] = get("/api/worklist?show=all&search=subdural&detail=subdural_mm:4").json()["items"]
     assert found["acknowledged_by"] == "AB"
+
+
+@pytest.mark.parametrize("get", ["0.4.0"], indirect=True)
+def test_a_comparison_in_a_reading_room(get):
+    then = json.loads((RELEASED.parent / "0.4.0/changes.json").read_text("utf-8"))
+    assert get("/api/cases/5/changes/1?reader=AB").json()["result"] == then
+    for page in ("/cases/5/changes/1", "/api/cases/5/changes/1/page"):
+        assert then["comparison"].partition(".")[0] in get(f"{page}?reader=AB").text
 
 
 def test_a_result():
