@@ -21,7 +21,7 @@ from wetread.mri.anatomy.alignment import align_study
 from wetread.mri.anatomy.classes import NUCLEUS_CHANNELS, Structure
 from wetread.mri.anatomy.labels import label_regions
 from wetread.mri.anatomy.model import AnatomyModel
-from wetread.mri.geometry import resample, translation
+from wetread.mri.geometry import resample, scanned_part, translation
 from wetread.mri.signal.detect import detect_signal
 from wetread.mri.signal.detectors import LEARNED
 from wetread.mri.signal.inputs import COMPANIONS, detection_grid
@@ -73,7 +73,8 @@ def clear_places(aligned, sequence, networks, wanted):
     brain, scan = aligned.anatomy.brain, aligned.images[sequence]
     as_it_is = outlines(changed(aligned, sequence, np.zeros_like(scan.data), 1), sequence, networks)
     ill = resample(Image((as_it_is > 0).astype(np.float32), scan.grid), brain.grid).data > 0
-    clear = ~ndimage.binary_dilation(ill, None, 3)
+    scanned = ndimage.binary_erosion(scanned_part(scan, brain.grid))
+    clear = scanned & ~ndimage.binary_dilation(ill, None, 3)
     rng, places = np.random.default_rng(0), []
     for name, diameters in wanted.items():
         inside = brain.of(*STRUCTURES.get(name, [Structure.WHITE_MATTER])).data > 0.85
@@ -107,8 +108,7 @@ def balls_found(aligned, sequence, networks, wanted):
         share[window] += inside
     found = outlines(changed(aligned, sequence, share, BALL_GAINS[sequence]), sequence, networks)
     for what, window, inside in balls:
-        if inside.any():  # or it lies outside the scan
-            yield what, found[window][inside > inside.max() / 2].any()
+        yield what, found[window][inside > inside.max() / 2].any()
 
 
 def nuclei_found(aligned, sequence, networks):
