@@ -59,3 +59,40 @@ def test_a_piece_of_the_hindbrain_must_be_brighter_than_the_tissue_around_it(aro
     flat[4:8, 4:8, 4:8], shares[1, 4:8, 4:8, 4:8] = 1.35, 0.97
     drop_mimics(Sequence.FLAIR, shares, flat, None, Fractions(guides, grid))
     assert shares.any() == kept
+
+
+def is_kept(sequence, centre, size, level=1.0, adc=None, inside=1.0, lowest_slice=False):
+    """A sure piece of `size` voxels of 2 mm, in tissue at 1 and beside cortex at 1.2."""
+    grid = Grid.centred((32, 12, 16), 2.0, translation(np.array(centre)))
+    piece = tuple(slice((n - k) // 2, (n + k) // 2) for n, k in zip(grid.shape, size, strict=True))
+    guides, shares = np.zeros((len(Guide), *grid.shape)), np.zeros((3, *grid.shape))
+    guides[Guide.TISSUE], guides[Guide.INTRACRANIAL], guides[Guide.CORTEX, 0] = 1, inside, 1
+    flat = np.ones(grid.shape)
+    flat[0], flat[piece], shares[1][piece] = 1.2, level, 1
+    if lowest_slice:
+        flat[..., : piece[2].start] = 0
+    companion = None if adc is None else np.full(grid.shape, adc)
+    drop_mimics(Sequence(sequence), shares, flat, companion, Fractions(guides, grid))
+    return shares.any()
+
+
+def test_the_periaqueductal_gray_must_be_plainly_brighter_than_cortex():
+    assert not is_kept("flair", (0, -26, -20), (4, 4, 4), level=1.35)
+    assert is_kept("flair", (0, -26, -20), (4, 4, 4), level=1.5)
+    assert is_kept("flair", (8, -26, -20), (4, 4, 4), level=1.35)
+
+
+def test_a_bright_band_on_t1_is_a_ghost_only_right_across_the_lowest_slice():
+    assert not is_kept("t1", (0, -50, -50), (28, 6, 2), lowest_slice=True)
+    assert is_kept("t1", (0, -50, -50), (28, 6, 2))
+    assert is_kept("t1", (0, -50, -50), (10, 6, 2), lowest_slice=True)
+
+
+def test_dwi_that_heaps_up_beside_air_is_dropped_and_an_infarct_there_is_not():
+    pons, pole = (0, -20, -36), (-6, 62, -5)
+    assert not is_kept("dwi", pons, (8, 2, 2), inside=0.5)
+    assert is_kept("dwi", pons, (2, 8, 2), inside=0.5)
+    assert is_kept("dwi", pons, (8, 2, 2))
+    assert not is_kept("dwi", pole, (4, 2, 2), adc=1.0, inside=0.5)
+    assert is_kept("dwi", pole, (4, 2, 2), adc=0.6, inside=0.5)
+    assert is_kept("dwi", pole, (4, 2, 2), inside=0.5)

@@ -13,7 +13,10 @@ from wetread.mri.signal.spots import confirm_spots
     [
         ("flair", 0.3, 1.5, None, True),
         ("flair", 0.3, 1.15, None, False),
-        ("flair", 0.01, 1.5, None, False),
+        ("flair", 0.3, 1.35, None, True),
+        ("flair", 0.01, 1.35, None, False),
+        ("flair", 0.01, 1.5, None, True),
+        ("dwi", 0.01, 1.5, None, False),
         ("flair", 0.3, 1.5, Guide.VENTRICLE, False),
         ("flair", 0.3, 1.5, Guide.CORTEX, False),
         ("dwi", 0.3, 1.5, Guide.CORTEX, True),
@@ -25,6 +28,7 @@ def test_a_doubtful_spot_is_confirmed_if_it_stands_out(sequence, score, level, b
     guides = np.zeros((len(Guide), *blocks.shape))
     guides[[Guide.TISSUE, Guide.INTRACRANIAL, beside or Guide.TISSUE]] = 1
     flat, bright = np.ones((16, 16, 16)), np.zeros((16, 16, 16))
+    flat[::4] = 1.12  # the unevenness of the surroundings
     flat[7:9, 7:9, 7:9], bright[7:9, 7:9, 7:9] = level, score
     confirm_spots(Sequence(sequence), bright, flat, Fractions(guides, blocks))
-    assert ((bright > 0.8) == ((flat > 1) & confirmed)).all()
+    assert ((bright > 0.8) == ((flat > 1.12) & confirmed)).all()

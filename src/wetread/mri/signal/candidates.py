@@ -12,6 +12,7 @@ from wetread.core.images import Floats, Fractions, Grid, transform_points
 
 Voxels = tuple[NDArray[np.intp], ...]
 """Their indices along each axis."""
+_LEAST_SCORE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Candidate:
         """Millimetres to the right, front and top of the standard origin."""
         return transform_points(self.grid.affine, np.mean(self.voxels, axis=1))
 
+    @property
+    def extent_mm(self) -> Floats:
+        """From side to side, front to back and top to bottom."""
+        return np.asarray((np.ptp(self.voxels, axis=1) + 1) * self.grid.spacing)
+
     def around(self, nearest_mm: float, farthest_mm: float) -> Voxels:
         """The voxels that lie so far from it. Its own lie at zero."""
         margin = int(farthest_mm / self.grid.spacing.min())
@@ -53,9 +59,9 @@ class Candidate:
         return tuple(chosen + starts[:, None])
 
 
-def candidates(scores: Floats, guides: Fractions, least: float = 0.35) -> Iterator[Candidate]:
+def candidates(scores: Floats, guides: Fractions) -> Iterator[Candidate]:
     grid = guides.grid.binned(guides.grid.shape[0] / len(scores))
-    pieces, _ = ndimage.label(scores > least)
+    pieces, _ = ndimage.label(scores > _LEAST_SCORE)
     for number, window in enumerate(ndimage.find_objects(pieces), 1):
         inside = np.nonzero(pieces[window] == number)
         voxels = tuple(index + part.start for index, part in zip(inside, window, strict=True))

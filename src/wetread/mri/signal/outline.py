@@ -12,8 +12,8 @@ _CUT_OFFS = {
     Signal.T1_INCREASED: (0.45, 0.97),  # flowing blood leaves bright ghosts
     Signal.T1_DECREASED: (0.45, 0.99),  # gray matter and fluid are dark too
     Signal.FLAIR_INCREASED: (0.42, 0.5),
-    Signal.RESTRICTED_DIFFUSION: (0.38, 0.8),
-    Signal.BRIGHT_DWI: (0.38, 0.8),
+    Signal.RESTRICTED_DIFFUSION: (0.38, 0.6),
+    Signal.BRIGHT_DWI: (0.38, 0.6),
     Signal.ENHANCEMENT: (0.5, 0.8),
 }
 _USUAL_CUT_OFFS = (0.45, 0.7)
