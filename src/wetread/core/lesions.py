@@ -122,6 +122,8 @@ _ALERT_AT = {
 _OTHERS_ALERT_AT = (1.0, 5)
 LEAST_SHIFT_MM = 3.0
 """A smaller midline shift is within the error of its measurement."""
+UNEQUAL_VENTRICLES = 1.3
+"""The ratio of the two sides from which it may be a large lesion's doing."""
 
 
 def raises_alert(signal: Signal, volumes: Iterable[float]) -> bool:
@@ -243,10 +245,26 @@ class Lesions:
     """Brain tissue, without its fluid."""
     load_by_side: Mapping[Side, float] = field(default_factory=dict)
     """The millilitres of lesion in the left and in the right half."""
+    ventricles_by_side: Mapping[Side, float] = field(default_factory=dict)
+    """Likewise of the ventricles. Empty where they are unknown."""
 
     @property
     def volume_ml(self) -> float:
         return round(sum(lesion.volume_ml for lesion in self.each), 3)
+
+    @property
+    def paired_symmetry(self) -> float:
+        """As far as both sides share the lesions. One beside the midline is near its own image."""
+        volumes = {s: sum(one.volume_ml for one in self.each if one.side is s) for s in Side}
+        paired = volumes[Side.BILATERAL] + 2 * min(volumes[Side.LEFT], volumes[Side.RIGHT])
+        return (self.symmetry or 0.0) if paired > self.volume_ml / 2 else 0.0
+
+    def ventricle_ratio(self, side: Side) -> float | None:
+        """That side's ventricles over the other's. A mass lowers it, and lost tissue raises it."""
+        own = self.ventricles_by_side.get(side)
+        if own is None or not (other := sum(self.ventricles_by_side.values()) - own):
+            return None
+        return own / other
 
     def at(self, *sites: Site) -> tuple[Lesion, ...]:
         """Those that involve any of these sites."""
@@ -317,5 +335,6 @@ class Lesions:
             "symmetry": self.symmetry,
             "midline_shift_mm": self.midline_shift_mm,
             "ventricles_ml": self.ventricles_ml,
+            "ventricles_by_side_ml": dict(self.ventricles_by_side) or None,
             "brain_ml": self.brain_ml,
         }

@@ -117,7 +117,7 @@ def analyse(
         lesions, lesion_masks = describe_lesions(signal.maps, aligned.anatomy, searched.trusted)
     regions, abnormal = (dict(zip(grids, maps, strict=True)) for maps in (nuclei, masks))
     if coverage[aligned.reference].is_partial:
-        lesions = replace(lesions, ventricles_ml=None, brain_ml=None)
+        lesions = replace(lesions, ventricles_ml=None, ventricles_by_side={}, brain_ml=None)
     return Analysis(
         aligned=aligned,
         contrast=searched.contrast,

@@ -235,3 +235,22 @@ def test_one_large_plaque_does_not_hide_the_small_ones():
     small = [lesion(0.1, 8, {FLAIR: 0.1}, side=Side.RIGHT)] * 3
     values = from_images(lesion(3, 25, {FLAIR: 3}), *small).features.values
     assert (values["multiple_lesions"], values["both_sides"]) == ("yes", "yes")
+
+
+def test_the_largest_of_many_plaques_is_no_mass_unless_it_reaches_the_cortex():
+    plaque = lesion(8, 40, {FLAIR: 8}, depths=(Depth.PERIVENTRICULAR,))
+    assert from_images(plaque, *SPOTS).ranking[0].diagnosis == "multiple_sclerosis"
+    in_cortex = replace(plaque, depths=(Depth.JUXTACORTICAL, Depth.CORTEX))
+    assert from_images(in_cortex, *SPOTS).features.values["mass"] == "yes"
+    assert from_images(plaque).features.values["mass"] == "yes"
+
+
+@pytest.mark.parametrize(("left_ml", "first"), [(30, "infarct_chronic"), (8, "glioma")])
+def test_the_ventricle_beside_it_tells_a_scar_from_a_tumor_on_a_lone_t2(left_ml, first):
+    t2 = Signal.T2_INCREASED
+    one = lesion(80, 80, {t2: 80}, depths=(Depth.CORTEX,), territory=Territory.MIDDLE)
+    ventricles = {Side.LEFT: left_ml, Side.RIGHT: 16}
+    lesions = Lesions((one,), (t2,), midline_shift_mm=0.0, ventricles_by_side=ventricles)
+    found = assess(Features({}), detail=ImageDetail(lesions=lesions))
+    assert first in found.ranking[0].diagnosis
+    assert f"left lateral ventricle is {'wider' if left_ml > 16 else 'narrower'}" in found.findings

@@ -161,3 +161,11 @@ def test_no_side_is_invented_and_no_enhancement_or_diffusion_goes_unsaid(each):
     assert not {"right", "both", "None"} & set((findings + impression).split())
     for signal in {Signal.ENHANCEMENT, Signal.RESTRICTED_DIFFUSION} & set(lesions.alerting):
         assert signal.label in impression and signal.label in lesion_alerts(lesions)[0]
+
+
+def test_the_impression_names_no_site_that_the_findings_leave_out():
+    sites = (Site.FRONTAL, Site.PARIETAL, Site.TEMPORAL, Site.PONS)
+    each = [lesion({FLAIR: 0.5}, site=site) for site in sites]
+    each[1] = replace(each[1], sites={Site.PARIETAL: 0.4, Site.INTERNAL_CAPSULE: 0.1})
+    _, impression = draft(each, (FLAIR,))
+    assert "pons" in impression and "capsule" not in impression

@@ -194,3 +194,11 @@ def test_a_thalamic_infarct_that_reaches_the_capsule_has_the_thalamus_artery(des
         "internal_capsule",
         "posterior_cerebral",
     )
+
+
+def test_a_lesion_in_one_thick_slice_has_the_volume_of_its_voxels(template_anatomy):
+    grid = Grid.centred((20, 20, 3), (1.0, 1.0, 7.0), translation(np.array([-26, 5, 34])))
+    scores = np.zeros(grid.shape, np.float32)
+    scores[5:15, 5:15, 1] = 0.7
+    lesions, _ = describe_lesions({FLAIR: Image(scores, grid)}, template_anatomy, {})
+    assert lesions.volume_ml == pytest.approx(0.7, rel=0.1)

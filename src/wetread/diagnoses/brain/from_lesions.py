@@ -10,6 +10,7 @@ from wetread.core.lesions import (
     DEEP_GRAY,
     LEAST_SHIFT_MM,
     LOBES,
+    UNEQUAL_VENTRICLES,
     Depth,
     Enhancement,
     Landmark,
@@ -92,6 +93,7 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
             **_spread(main, lesions),
             **_signals(main, lesions, nuclei),
             **_look(main, lesions),
+            **_pressure(main, lesions),
             **_background(others),
         }
         if not lesions.notable:  # it may be artifact, so all that follows from it counts half
@@ -127,7 +129,7 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     first, largest, total = groups[0], every[0], sum(one.volume_ml for one in every)
     own_group = next(group for group in groups if largest in group.lesions)
     may_be_scar = own_group.is_cavity or _on_t2_alone(largest)
-    if _is_mass(largest) and largest.volume_ml >= total / 2 and not may_be_scar:
+    if _led_by_mass(every) and largest.volume_ml >= total / 2 and not may_be_scar:
         # A tumor, with any other lesion that both enhances and is bright.
         satellites = [
             one
@@ -145,9 +147,20 @@ def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
     return LesionGroup(first.signal, tuple(members), True), [e for e in every if e not in members]
 
 
-def _is_mass(lesion: Lesion) -> bool:
-    compact = fullness(lesion.volume_ml, lesion.diameter_mm) >= _MASS_FULLNESS
-    return lesion.volume_ml >= _MASS_ML and compact and not is_confluent(lesion)
+def _led_by_mass(lesions: Sequence[Lesion]) -> bool:
+    """Whether the first is large and round, and more than the largest of many plaques."""
+    largest, *rest = lesions
+    compact = fullness(largest.volume_ml, largest.diameter_mm) >= _MASS_FULLNESS
+    like_the_rest = (
+        largest.volume_ml < _LARGE_ML
+        and largest.depth in _DEPTHS["white_matter"]
+        and Depth.CORTEX not in largest.depths
+        and Signal.ENHANCEMENT not in largest.signals
+        and sum(one.volume_ml for one in _scattered_spots(rest)) >= largest.volume_ml / 3
+    )
+    return (
+        largest.volume_ml >= _MASS_ML and compact and not (is_confluent(largest) or like_the_rest)
+    )
 
 
 def _on_t2_alone(lesion: Lesion) -> bool:
@@ -158,7 +171,7 @@ def _on_t2_alone(lesion: Lesion) -> bool:
 def _is_white_matter_disease(main: LesionGroup) -> bool:
     """Scattered spots or confluent bands, and no infarct or mass that dwarfs them."""
     largest = main.lesions[0]
-    if main.signal in DIFFUSION or (main.dominant and _is_mass(largest)):
+    if main.signal in DIFFUSION or (main.dominant and _led_by_mass(main.lesions)):
         return False
     in_white_matter = [one for one in main.lesions if one.depth in _DEPTHS["white_matter"]]
     return bool(
@@ -248,11 +261,13 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
     largest = main.lesions[0]
     chances: _Chances = {}
     left, right = share(Side.LEFT), share(Side.RIGHT)
-    mirrored = _beyond(lesions.symmetry or 0, _SYMMETRIC)
+    mirrored = _beyond(lesions.paired_symmetry, _SYMMETRIC)
     symmetric = mirrored > 0.5
     # Plaques count by their number, however large the largest is.
     plaques = (
-        [] if _is_mass(largest) or main.signal in DIFFUSION else _scattered_spots(main.lesions)
+        []
+        if _led_by_mass(main.lesions) or main.signal in DIFFUSION
+        else _scattered_spots(main.lesions)
     )
     two_sides = min(left, right) >= _PLAIN_SHARE or len({one.side for one in plaques}) > 1
     if two_sides or (share(Side.BILATERAL) >= 0.5 and symmetric):
@@ -274,6 +289,8 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
         chances["confluent"] = 1.0
     else:
         chances["large_lesion"] = _beyond(largest.volume_ml, _LARGE_ML)
+        if len(main.lesions) > 1 and largest.volume_ml < _MASS_ML:
+            chances["confluent"] = 0.0
     if chances.get("multiple_lesions") and len(main.lesions) <= _FEW_ENOUGH_TO_COUNT:
         chances["countless_lesions"] = 0.0
     if not main.dominant or largest.diameter_mm < _SMALL_MM:
@@ -284,7 +301,7 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
 
 def _signals(main: LesionGroup, lesions: Lesions, nuclei: Features) -> _Chances:
     chances: _Chances = {}
-    small = main.signal is Signal.FLAIR_INCREASED and not _is_mass(main.lesions[0])
+    small = main.signal is Signal.FLAIR_INCREASED and not _led_by_mass(main.lesions)
     for signal in lesions.searched:
         if signal not in FEATURES_OF_SIGNAL:
             continue
@@ -306,7 +323,9 @@ def _signals(main: LesionGroup, lesions: Lesions, nuclei: Features) -> _Chances:
             chances["whole_restriction"] = chances[name]
     ratios = [one.adc_ratio for one in main.lesions[:3] if one.adc_ratio is not None]
     if chances.get("restriction") and ratios:
-        chances["deep_restriction"] = _LIKELY if min(ratios) <= _DEEP_FALL else _UNLIKELY
+        chances["deep_restriction"] = min(
+            max(1 - _beyond(min(ratios), _DEEP_FALL), _UNLIKELY), _LIKELY
+        )
     if chances.get("blood"):
         bleeds = [one for one in main.lesions if list(one.signals) == [Signal.SUSCEPTIBILITY]]
         if sum(one.diameter_mm <= 10 for one in bleeds) >= 2:
@@ -327,26 +346,50 @@ def _look(main: LesionGroup, lesions: Lesions) -> _Chances:
         if Depth.CORTEX in largest.depths and largest.volume_ml >= _MASS_ML:
             chances["encephalomalacia"] = 1.0
         return chances
-    if _is_mass(largest) and main.signal not in DIFFUSION and largest.site not in DEEP_GRAY:
+    if (
+        _led_by_mass(main.lesions)
+        and main.signal not in DIFFUSION
+        and largest.site not in DEEP_GRAY
+    ):
         # One large plaque among others looks the same.
         if main.signal is Signal.ENHANCEMENT:
             chances["mass"] = 1.0
         elif largest.volume_ml >= main.volume_ml / 2 and not _on_t2_alone(largest):
             chances["mass"] = 0.9
-    elif main.signal is not Signal.ENHANCEMENT and not _is_mass(largest):
+    elif main.signal is not Signal.ENHANCEMENT and not _led_by_mass(main.lesions):
         chances["mass"] = 0.0
     if _on_t2_alone(largest) and is_fluid(largest, _PARTLY_FLUID):
         chances["cyst"] = _LIKELY  # which a fresh infarct never holds
-    if abs(lesions.midline_shift_mm or 0) >= LEAST_SHIFT_MM and largest.volume_ml >= _MASS_ML:
-        chances["midline_shift"] = 1.0
-    elif lesions.midline_shift_mm is not None and largest.volume_ml < _LARGE_ML:
-        chances["midline_shift"] = 0.0
     if main.signal is Signal.ENHANCEMENT and largest.enhancement in FEATURE_OF_PATTERN:
         chances[FEATURE_OF_PATTERN[largest.enhancement]] = 0.9
         if largest.enhancement is Enhancement.RING and enhancing >= _MASS_ML:
             chances |= {"thick_ring": _LIKELY, "necrosis": _LIKELY}
         if largest.enhancement is not Enhancement.PATCHY and largest.volume_ml >= 1.5 * enhancing:
             chances["edema"] = _LIKELY
+    return chances
+
+
+def _pressure(main: LesionGroup, lesions: Lesions) -> _Chances:
+    """Whether the largest lesion pushes the brain away, or draws it in as a scar does."""
+    largest, shift = main.lesions[0], lesions.midline_shift_mm
+    chances: _Chances = {}
+    if main.is_cavity or shift is None:
+        return chances
+    drawn_in = largest.side is (Side.RIGHT if shift > 0 else Side.LEFT)
+    if abs(shift) >= LEAST_SHIFT_MM and largest.volume_ml >= _MASS_ML and not drawn_in:
+        chances["midline_shift"] = 1.0
+    elif largest.volume_ml < _LARGE_ML:
+        chances["midline_shift"] = 0.0
+    ratio = lesions.ventricle_ratio(largest.side)
+    if not ratio or largest.volume_ml < _LARGE_ML or Depth.CORTEX not in largest.depths:
+        return chances
+    if (narrow := _beyond(1 / ratio, UNEQUAL_VENTRICLES)) > 0.5:
+        chances["mass_effect"] = narrow
+    # A tumor can trap a ventricle, but then it enhances or shifts the midline.
+    inert = main.signal not in (Signal.ENHANCEMENT, *DIFFUSION) and "midline_shift" not in chances
+    if inert and (wide := _beyond(ratio, UNEQUAL_VENTRICLES)) > 0.5:
+        chances |= {"atrophy": wide, "encephalomalacia": min(wide, _LIKELY), "mass_effect": 0.0}
+        chances["mass"] = 1 - min(wide, _LIKELY)
     return chances
 
 

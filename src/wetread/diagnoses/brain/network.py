@@ -26,6 +26,9 @@ from wetread.diagnoses.table import Floats, ProbabilityTable
 
 OVERLAP = {"yes": 0.08, "no": 0.15}
 """How far findings of one kind repeat each other: n of them count as n / (1 + OVERLAP (n - 1))."""
+GIVEN = 1.3
+"""The power of a lesion's features if they were measured or entered. The table's frequencies are
+cautious, so that without it the first choice is right far more often than its probability says."""
 READ = 0.85
 """The power of features that were read from a text, where they are less sure than if measured."""
 BESIDE_WORDING = 0.8
@@ -101,6 +104,8 @@ class BrainNetwork:
     def terms(self, cases: Cases) -> Iterator[LikelihoodPart]:
         found, logs = self.findings(cases), self._logs
         trust = np.ones((len(cases), 1))
+        if not self.naive:
+            trust[cases.abnormal(self.table)] = GIVEN
         if "imaging" in cases.described and not self.naive:
             trust[cases.described["imaging"] > 0] = READ
         if cases.wording is not None and self.weighs_wording:

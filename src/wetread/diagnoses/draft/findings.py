@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from wetread.core.anatomy import NUCLEI
 from wetread.core.differential import Sighting
 from wetread.core.features import PAPERS, Features
-from wetread.core.lesions import DEEP_GRAY, LEAST_SHIFT_MM, Lesions, Side, Site
+from wetread.core.lesions import DEEP_GRAY, LEAST_SHIFT_MM, UNEQUAL_VENTRICLES, Lesions, Side, Site
 from wetread.core.signal import WITHOUT_ADC, Signal
 from wetread.diagnoses.draft.groups import DIFFUSION, groups_of
 from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import places
 
-_SYMMETRIC = 0.75
+_SYMMETRIC, _LARGE_ML = 0.75, 20.0
 _SURE = 0.75  # the weight under which a measurement near its threshold is called equivocal
 SIGNALS_OF = {
     "t1": (Signal.T1_INCREASED, Signal.T1_DECREASED),
@@ -24,11 +24,7 @@ SIGNALS_OF = {
 
 
 def is_symmetric(lesions: Lesions) -> bool:
-    """Only lesions on both sides can be symmetric, however central a single one is."""
-    volumes = {s: sum(one.volume_ml for one in lesions.each if one.side is s) for s in Side}
-    paired = volumes[Side.BILATERAL] + 2 * min(volumes[Side.LEFT], volumes[Side.RIGHT])
-    both = paired > lesions.volume_ml / 2
-    return lesions.notable and both and (lesions.symmetry or 0) >= _SYMMETRIC
+    return lesions.notable and lesions.paired_symmetry >= _SYMMETRIC
 
 
 def is_sure(features: Features, name: str) -> bool:
@@ -74,6 +70,19 @@ def midline_shift(lesions: Lesions) -> str | None:
     return text
 
 
+def _unequal_ventricles(lesions: Lesions) -> list[str]:
+    """Said only beside a large lesion, since they are often unequal in health."""
+    if not lesions.each or lesions.each[0].volume_ml < _LARGE_ML:
+        return []
+    side = lesions.each[0].side
+    ratio = lesions.ventricle_ratio(side)
+    if ratio is None or 1 / UNEQUAL_VENTRICLES < ratio < UNEQUAL_VENTRICLES:
+        return []
+    return [
+        f"The {side} lateral ventricle is {'wider' if ratio > 1 else 'narrower'} than the other."
+    ]
+
+
 def whole_brain(lesions: Lesions) -> list[str]:
     sentences = []
     if shift := midline_shift(lesions):
@@ -82,7 +91,7 @@ def whole_brain(lesions: Lesions) -> list[str]:
         sentences.append(f"There is no midline shift of {LEAST_SHIFT_MM:.0f} mm or more.")
     if lesions.ventricles_ml is not None:
         sentences.append(f"The ventricles measure about {lesions.ventricles_ml:.0f} mL.")
-    return sentences
+    return sentences + _unequal_ventricles(lesions)
 
 
 def negatives(lesions: Lesions, features: Features) -> list[str]:

@@ -20,8 +20,8 @@ from wetread.diagnoses.draft.words import (
     millilitres,
     number,
     places,
-    places_of,
     sentence,
+    sides_at_sites,
     sign,
     size,
 )
@@ -67,23 +67,19 @@ def _one(lesion: Lesion, signal: Signal, searched: Sequence[Signal]) -> str:
 
 def _spread(lesions: tuple[Lesion, ...]) -> str:
     """Their sites if those are few, and else the broad parts of the brain."""
-    if len({site for lesion in lesions for site in lesion.sites}) <= _FEW_SITES:
-        return places_of(lesions)
+    everywhere = sides_at_sites(lesions)
     lobar = [lesion for lesion in lesions if lesion.site in (*LOBES, Site.MESIAL_TEMPORAL)]
+    if len(everywhere) <= _FEW_SITES or not lobar:
+        return places(everywhere)
     sides = {lesion.side for lesion in lobar} - {Side.MIDLINE}
     parts = []
     if sides in ({Side.LEFT}, {Side.RIGHT}):
         parts.append(f"the {sides.pop()} cerebral hemisphere")
-    elif lobar:
+    else:
         both = Side.BILATERAL in sides or {Side.LEFT, Side.RIGHT} <= sides
         parts.append("both cerebral hemispheres" if both else "the cerebrum")
-    if not lobar:
-        return places_of(lesions)
     for name, sites in _BROAD_PARTS.items():
-        sides_by_site: dict[Site, set[Side]] = {}
-        for lesion in lesions:
-            for site in (site for site in sites if site in lesion.sites):
-                sides_by_site.setdefault(site, set()).add(lesion.side)
+        sides_by_site = {site: everywhere[site] for site in sites if site in everywhere}
         sides = set().union(*sides_by_site.values())
         if len(sides_by_site) == 1:
             parts.append(places(sides_by_site))

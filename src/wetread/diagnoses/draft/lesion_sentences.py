@@ -10,7 +10,7 @@ from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, is_confluent
 from wetread.diagnoses.draft.paragraph import listed
 from wetread.diagnoses.draft.words import millilitres, number, sentence
 
-_FLUID_SHARE = 0.2
+_FLUID_SHARE, _SPANNING_ML = 0.2, 10.0
 _RIVAL_ML, _RIVAL_SHARE = 1.0, 0.25  # a further lesion is described in full from this size
 _WORTH_DENYING = (Signal.ENHANCEMENT, Signal.RESTRICTED_DIFFUSION, Signal.SUSCEPTIBILITY)
 
@@ -78,10 +78,12 @@ def _several(signal: Signal, lesions: Sequence[Lesion], further: bool) -> list[s
     sentences = [f"{_counted(signal, lesions, further)}."]
     depths = Counter(lesion.depth for lesion in lesions if lesion.site in LOBES)
     names = {Depth.CORTEX: "cortical", Depth.DEEP: "in deep white matter"}
-    if depths.total() > 1 and len(depths) == 1 and (only := next(iter(depths))):
+    # A large lesion spans several depths, and has a sentence of its own.
+    worth_counting = depths.total() > 1 and min(one.volume_ml for one in lesions) < _SPANNING_ML
+    if worth_counting and len(depths) == 1 and (only := next(iter(depths))):
         subject = "They" if depths.total() == len(lesions) else "Those in the lobes"
         sentences.append(f"{subject} are {names.get(only, only)}.")
-    elif depths.total() > 1:
+    elif worth_counting:
         counts = [
             f"{number(count)} {'is' if count == 1 else 'are'} {names.get(depth, depth)}"
             for depth, count in depths.most_common()

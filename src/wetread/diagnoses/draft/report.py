@@ -1,7 +1,7 @@
 """The draft as a whole. It says only what is known, and names what is not."""
 
 from wetread.core.differential import Assessment, ImageDetail
-from wetread.core.lesions import Lesions, Site
+from wetread.core.lesions import DEEP_GRAY, Lesions, Site
 from wetread.core.signal import WITHOUT_ADC
 from wetread.diagnoses.draft import findings, impression
 from wetread.diagnoses.draft.corrections import corrected
@@ -33,8 +33,13 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
     ]
     if findings.is_symmetric(lesions):
         paragraphs.append("The changes are bilateral and largely symmetric.")
+    bright_dwi = [
+        remark.removesuffix(WITHOUT_ADC).strip()
+        for remark in detail.remarks
+        if remark.endswith(WITHOUT_ADC)
+    ]
     paragraphs += [
-        " ".join(findings.nuclei(features, detail.sightings, lesions)),
+        " ".join([*findings.nuclei(features, detail.sightings, lesions), *bright_dwi]),
         " ".join(findings.whole_brain(lesions)),
         " ".join(findings.negatives(lesions, features)),
     ]
@@ -64,7 +69,9 @@ def draft_report(assessment: Assessment, detail: ImageDetail, lesions: Lesions) 
         )
         items.append(f"No lesion is detected{part} on {sequences}.")
     slight = bool(lesions.each) and not (abnormal or changes)
-    items += [remark.removesuffix(WITHOUT_ADC).strip() for remark in detail.remarks]
+    items += [remark for remark in detail.remarks if not remark.endswith(WITHOUT_ADC)]
+    if not lesions.at(*DEEP_GRAY) or not lesions.notable:
+        items += bright_dwi
     items += impression.differential(assessment, abnormal, slight)
 
     return "\n".join(

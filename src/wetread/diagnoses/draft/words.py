@@ -94,14 +94,18 @@ def unsided(sites: Iterable[Site]) -> str:
     return f"the {listed(_lobes_joined([_SPACES.get(site, site.label) for site in sites]))}"
 
 
-def places_of(lesions: Collection[Lesion]) -> str:
+def sides_at_sites(lesions: Collection[Lesion]) -> dict[Site, set[Side]]:
     """The main site of each, and any other that holds much of one."""
     sides_by_site: dict[Site, set[Side]] = {}
     for lesion in lesions:
         for site, volume in lesion.sites.items():
             if site is lesion.site or volume >= _LEAST_LISTED_ML:
                 sides_by_site.setdefault(site, set()).add(lesion.side)
-    return places(sides_by_site)
+    return sides_by_site
+
+
+def places_of(lesions: Collection[Lesion]) -> str:
+    return places(sides_at_sites(lesions))
 
 
 def main_place(lesion: Lesion) -> str:

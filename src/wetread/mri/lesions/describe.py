@@ -110,6 +110,7 @@ def describe_lesions(
         ventricles_ml=whole_brain.volume_of(anatomy, Structure.VENTRICLE),
         brain_ml=whole_brain.volume_of(anatomy, *range(Structure.WHITE_MATTER, len(Structure))),
         load_by_side={Side.LEFT: round(abs(left_ml), 3), Side.RIGHT: round(right_ml, 3)},
+        ventricles_by_side=whole_brain.ventricles_by_side(anatomy),
     )
     return lesions, tuple(pieces)
 

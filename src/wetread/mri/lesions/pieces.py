@@ -7,10 +7,18 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from wetread.core.images import Floats, Grid, Image, Mask, bounding_window, transform_points
+from wetread.core.images import (
+    Floats,
+    Grid,
+    Image,
+    LabelMap,
+    Mask,
+    bounding_window,
+    transform_points,
+)
 from wetread.core.lesions import fullness
 from wetread.core.signal import Signal
-from wetread.mri.geometry import resample, translation
+from wetread.mri.geometry import resample, resample_labels, translation
 from wetread.mri.lesions.shape import longest_diameter
 
 VOXEL_ML = 0.001
@@ -20,6 +28,7 @@ _FOCAL = (Signal.RESTRICTED_DIFFUSION, Signal.BRIGHT_DWI, Signal.ENHANCEMENT, Si
 _FOCAL_SHARE, _BAND_FULLNESS = 0.15, 0.08
 _TOUCHING = np.ones((3, 3, 3), bool)
 _MOST_POINTS = 4000
+_COARSE_MM = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +104,20 @@ def lesion_grid(pose: Floats) -> Grid:
     return Grid.centred((192, 240, 200), 1.0, pose @ translation(np.array([0, -12.0, -4.0])))
 
 
-def found_on(grid: Grid, scores: Image) -> Mask:
-    """Where on `grid` the scores are over a half."""
+def found_on(grid: Grid, scores: Image, *, whole_voxels: bool = False) -> Mask:
+    """Where on `grid` the scores are over a half.
+
+    Interpolated, they give smooth outlines, but a fifth less volume in thick slices.
+    """
     found = np.zeros(grid.shape, bool)
     part = scores.cropped(bounding_window(scores.data > 0.5, margin=1))
-    if part.data.size:
-        window = grid.window_over(part.grid)
+    if not part.data.size:
+        return found
+    window = grid.window_over(part.grid)
+    if whole_voxels:
+        own = LabelMap((part.data > 0.5).view(np.uint8), part.grid)
+        found[window] = resample_labels(own, grid.cropped(window)).data
+    else:
         found[window] = resample(part, grid.cropped(window)).data > 0.5
     return found
 
@@ -108,7 +125,11 @@ def found_on(grid: Grid, scores: Image) -> Mask:
 def find_pieces(maps: Mapping[Signal, Image], pose: Floats) -> list[LesionMask]:
     """Signals that overlap or touch are one piece. Largest first."""
     head = lesion_grid(pose)
-    return pieces_of({signal: found_on(head, scores) for signal, scores in maps.items()}, head)
+    found = {
+        signal: found_on(head, scores, whole_voxels=scores.grid.spacing.max() > _COARSE_MM)
+        for signal, scores in maps.items()
+    }
+    return pieces_of(found, head)
 
 
 def pieces_of(found: Mapping[Signal, Mask], grid: Grid) -> list[LesionMask]:

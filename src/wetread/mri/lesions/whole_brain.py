@@ -6,6 +6,7 @@ import numpy as np
 import scipy  # which loads its slow `spatial` only when that is used
 
 from wetread.core.images import Floats, Grid
+from wetread.core.lesions import Side
 from wetread.mri.anatomy.classes import Structure
 from wetread.mri.anatomy.model import Anatomy
 from wetread.mri.geometry import resample
@@ -43,6 +44,14 @@ def volume_of(anatomy: Anatomy, *structures: int) -> float:
     """In millilitres."""
     shares = anatomy.brain.of(*structures)
     return round(float(shares.data.sum()) * shares.grid.voxel_volume / 1000, 1)
+
+
+def ventricles_by_side(anatomy: Anatomy) -> dict[Side, float]:
+    """In millilitres. They are parted between the nuclei, which move with the septum."""
+    grid = Grid.centred((40, 56, 40), 3.0, anatomy.pose)
+    shares = resample(anatomy.brain.of(Structure.VENTRICLE), grid).data
+    halves = zip((Side.LEFT, Side.RIGHT), np.split(shares, 2), strict=True)
+    return {side: round(float(half.sum()) * grid.voxel_volume / 1000, 1) for side, half in halves}
 
 
 def symmetry(pieces: Sequence[LesionMask], frame: HeadFrame) -> float | None:
