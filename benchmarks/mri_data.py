@@ -47,6 +47,12 @@ def labelled_heads(folders):
     return [path.parent for path in matching(folders, "labelled/*/t1.nii.gz")]
 
 
+def healthy_people(folders):
+    """The labelled heads, and the two volunteers who have a DWI."""
+    with_dwi = matching(folders, "dicom/dcm_qa_canon") + matching(folders, "dicom/dcm_qa_xa30")
+    return with_dwi + labelled_heads(folders)
+
+
 def truth_of(study):
     path = study.parents[1] / "truth" / f"{study.name}.nii.gz"
     return open_nifti(path).labels() if path.is_file() else None

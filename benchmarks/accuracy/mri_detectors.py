@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from benchmarks.mri_data import HELD_OUT, labelled_heads, matching, parser, truth_of
+from benchmarks.mri_data import HELD_OUT, healthy_people, matching, parser, truth_of
 from wetread.core.images import Image
 from wetread.core.sequences import Sequence
 from wetread.metrics.masks import dice
@@ -21,7 +21,6 @@ from wetread.studies.opening import open_study
 from wetread.workflows.mri.models import Models
 
 ENHANCING_LABEL, LEAST_LESION_ML, PLAIN_Z = 4, 0.1, 2.5
-HEALTHY_DWI = ("dicom/dcm_qa_canon", "dicom/dcm_qa_xa30")
 DARK = (Sequence.T1, Sequence.GRE)
 
 
@@ -93,8 +92,7 @@ if __name__ == "__main__":
     options.add_argument("--all", action="store_true", help="also the studies trained on")
     arguments = options.parse_args()
     loaded, groups = Models.load(arguments.model), defaultdict(list)
-    volunteers = [path for name in HEALTHY_DWI for path in matching(arguments.data, name)]
-    volunteers += labelled_heads(arguments.data)
+    volunteers = healthy_people(arguments.data)
     for path in matching(arguments.data, "studies/*") + volunteers:
         healthy = path in volunteers
         unseen = healthy or path.name in HELD_OUT

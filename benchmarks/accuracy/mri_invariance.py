@@ -54,11 +54,14 @@ def changed_outcome(study, change, model, rng):
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__).parse_args()
+    options = parser(__doc__)
+    options.add_argument("--only", nargs="+", default=[""], help="starts of study names")
+    arguments = options.parse_args()
     studies = [
         study
         for study in matching(arguments.data, "studies/*")
         if study.name in (*HELD_OUT, "glioma_ucsf") or study.name.startswith("stroke")
+        if study.name.startswith(tuple(arguments.only))
     ]
     same, random = Counter(), np.random.default_rng(0)
     for study in studies:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from benchmarks.mri_data import HELD_OUT, labelled_heads, matching, parser, truth_of
+from benchmarks.accuracy.mri_detectors import drawn_mask
+from benchmarks.mri_data import HELD_OUT, healthy_people, matching, parser, truth_of
 from wetread.core.anatomy import NUCLEI, Region
 from wetread.core.errors import UnusableScanError
 from wetread.core.images import bounding_window
@@ -18,7 +19,7 @@ from wetread.studies.opening import open_study
 from wetread.workflows.differential.rank import assess
 from wetread.workflows.mri.models import Models
 
-FAR_MM, INVADED_PERCENT, ENHANCING_LABEL = 5, 10, 4
+FAR_MM, SPARED_PERCENT, INVADED_PERCENT, ENHANCING_LABEL = 5, 2, 10, 4
 
 
 def most_of_a_nucleus(mask, regions):
@@ -31,18 +32,28 @@ def distance_to_nuclei(mask, regions):
     return distance[mask[window]].min(initial=np.inf)
 
 
+def drawn_share(folder, study, analysis):
+    """The most of any nucleus that drawn plaques or infarcts fill; None without a mask."""
+    sequence = Sequence.DWI if Sequence.DWI in analysis.regions else Sequence.FLAIR
+    if sequence not in analysis.regions:
+        return None
+    drawn = drawn_mask(folder, study, analysis.aligned, sequence)
+    return None if drawn is None else most_of_a_nucleus(drawn, analysis.regions[sequence].data)
+
+
 def run(folder, models):
     with open_study(folder) as opened:
         analysis = analyse(opened.study, models.anatomy, models.detectors(LEARNED))
     reading = ThresholdedSignal(analysis.measurements, parse_thresholds())
     features = reading.features()
     assessment = assess(features, detail=image_detail(analysis, reading))
+    volunteer = folder.parent.name in ("labelled", "dicom")
     row = {
         "name": folder.name,
         "flagged": any(features.values[nucleus] == "yes" for nucleus in NUCLEI),
         "top": [candidate.diagnosis for candidate in assessment.ranking[:3]],
-        "healthy": folder.name.startswith("ms_raw") or folder.parent.name == "labelled",
-        "unseen": folder.name in HELD_OUT or folder.parent.name == "labelled",
+        "healthy": folder.name.startswith("ms_raw") or volunteer,
+        "unseen": folder.name in HELD_OUT or volunteer,
     }
     if folder.name.startswith("glioma"):
         truth, regions = truth_of(folder).data, analysis.regions[Sequence.FLAIR]
@@ -53,6 +64,8 @@ def run(folder, models):
             "enhancement": features.values["enhancement"] == "yes",
             "flair": features.values["flair"] == "increased",
         }
+    elif (drawn := drawn_share(folder, opened.study, analysis)) is not None:
+        row["healthy"] = drawn < SPARED_PERCENT
     percent = analysis.measurements.percent
     signals = [
         f"{signal}: " + ", ".join(f"{r.key} {percent[signal][r]:.0f}%" for r in found)
@@ -66,6 +79,7 @@ def run(folder, models):
     print(
         folder.name,
         *figures,
+        "spared" if row["healthy"] else "",
         row["top"],
         *signals,
         *elsewhere,
@@ -109,7 +123,7 @@ if __name__ == "__main__":
     options.add_argument("--only", nargs="+", default=[""], help="starts of study names")
     arguments = options.parse_args()
     loaded, results = Models.load(arguments.model), []
-    for study in matching(arguments.data, "studies/*") + labelled_heads(arguments.data):
+    for study in matching(arguments.data, "studies/*") + healthy_people(arguments.data):
         if study.name.startswith(tuple(arguments.only)):
             try:
                 results.append(run(study, loaded))
