@@ -169,3 +169,10 @@ def test_the_impression_names_no_site_that_the_findings_leave_out():
     each[1] = replace(each[1], sites={Site.PARIETAL: 0.4, Site.INTERNAL_CAPSULE: 0.1})
     _, impression = draft(each, (FLAIR,))
     assert "pons" in impression and "capsule" not in impression
+
+
+def test_a_thin_bright_sheet_on_t1_may_be_marrow_and_a_round_one_is_not():
+    bright = Signal.T1_INCREASED
+    ball = lesion({bright: 12}, depths=(Depth.CORTEX,))
+    assert "marrow" not in draft([ball], (bright,))[1]
+    assert "marrow, blood" in draft([replace(ball, diameter_mm=80)], (bright,))[1]

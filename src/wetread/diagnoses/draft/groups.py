@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wetread.core.lesions import LOBES, Depth, Lesion, Lesions, Territory, fullness
+from wetread.core.lesions import LOBES, Depth, Lesion, Lesions, Site, Territory, fullness
 from wetread.core.signal import Signal
 from wetread.diagnoses.draft.words import is_fluid
 
@@ -97,6 +97,15 @@ def may_be_vessel(lesion: Lesion) -> bool:
         list(lesion.signals) == [Signal.ENHANCEMENT]
         and lesion.volume_ml < _VESSEL_ML
         and lesion.depth in (Depth.CORTEX, Depth.JUXTACORTICAL)
+    )
+
+
+def may_be_marrow(lesion: Lesion) -> bool:
+    """A thin sheet at the surface that is bright on T1 alone. Subdural blood can be so too."""
+    return (
+        list(lesion.signals) == [Signal.T1_INCREASED]
+        and (lesion.depths == (Depth.CORTEX,) or lesion.site is Site.EXTRA_AXIAL)
+        and fullness(lesion.volume_ml, lesion.diameter_mm) < _BAND_FULLNESS
     )
 
 

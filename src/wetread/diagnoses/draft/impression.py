@@ -11,6 +11,7 @@ from wetread.diagnoses.draft.groups import (
     LesionGroup,
     groups_of,
     is_confluent,
+    may_be_marrow,
     may_be_vessel,
     plainly_shows,
 )
@@ -117,6 +118,8 @@ def _summary(group: LesionGroup, symmetric: bool, searched: Sequence[Signal]) ->
     if group.territory:
         mostly = any(one.territory is not group.territory for one in group.lesions)
         text += f", {'mostly ' if mostly else ''}within the {group.territory.label}"
+    if may_be_marrow(largest):
+        text += " (a thin sheet at the surface: skull marrow, blood or cortical necrosis)"
     if group.signal is Signal.BRIGHT_DWI:
         text += " (no ADC to confirm restriction)"
     text += smaller
