@@ -55,8 +55,8 @@ def run(folder, models):
         "healthy": folder.name.startswith("ms_raw") or volunteer,
         "unseen": folder.name in HELD_OUT or volunteer,
     }
-    if folder.name.startswith("glioma"):
-        truth, regions = truth_of(folder).data, analysis.regions[Sequence.FLAIR]
+    if folder.name.startswith("glioma") and (mask := truth_of(folder)):
+        truth, regions = mask.data, analysis.regions[Sequence.FLAIR]
         row |= {
             "healthy": distance_to_nuclei(truth > 0, regions) > FAR_MM,
             "invaded": most_of_a_nucleus(truth > 0, regions.data),
