@@ -16,7 +16,7 @@ _LEAST_SCORE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Piece:
     """A piece that may be a lesion. `guides` lie in the standard pose, and may be coarser."""
 
     voxels: Voxels
@@ -59,10 +59,10 @@ class Candidate:
         return tuple(chosen + starts[:, None])
 
 
-def candidates(scores: Floats, guides: Fractions) -> Iterator[Candidate]:
+def candidates(scores: Floats, guides: Fractions) -> Iterator[Piece]:
     grid = guides.grid.binned(guides.grid.shape[0] / len(scores))
     pieces, _ = ndimage.label(scores > _LEAST_SCORE)
     for number, window in enumerate(ndimage.find_objects(pieces), 1):
         inside = np.nonzero(pieces[window] == number)
         voxels = tuple(index + part.start for index, part in zip(inside, window, strict=True))
-        yield Candidate(voxels, grid, guides)
+        yield Piece(voxels, grid, guides)

@@ -6,7 +6,7 @@ from wetread.core.images import Floats, Fractions
 from wetread.core.sequences import Sequence
 from wetread.core.signal import Direction
 from wetread.mri.anatomy.guides import Guide
-from wetread.mri.signal.candidates import Candidate, candidates
+from wetread.mri.signal.candidates import Piece, candidates
 
 _SURE_IN_CORTEX, _SURE_IN_DIM_CORTEX = 0.95, 0.998
 _BRIGHTER_THAN_CORTEX, _BRIGHTER_THAN_HINDBRAIN = 1.1, 1.12
@@ -15,20 +15,20 @@ _TINY_ML, _SMALL_ML, _MODEST_ML = 0.6, 2.0, 5.0
 _LOW_ADC, _RAISED_ADC = 0.85, 1.15  # of typical tissue's
 
 
-def _is_marrow(piece: Candidate) -> bool:
+def _is_marrow(piece: Piece) -> bool:
     """Subdural blood lies just where marrow does, but even a thin layer of it is not small."""
     at_skull = piece.shares[Guide.INTRACRANIAL] < 0.85 and piece.shares[Guide.TISSUE] < 0.5
     return bool(at_skull and piece.volume_ml < _SMALL_ML)
 
 
-def _is_flowing_fluid(piece: Candidate) -> bool:
+def _is_flowing_fluid(piece: Piece) -> bool:
     """FLAIR fails to darken the fluid that pulses in front of the medulla and lower pons."""
     x, y, z = piece.centre
     in_cistern = abs(x) < 12 and y > -45 and z < -40 and piece.shares[Guide.TISSUE] < 0.4
     return bool(in_cistern and piece.volume_ml < _MODEST_ML)
 
 
-def _is_periaqueductal_gray(piece: Candidate, flat: Floats, cortex: float) -> bool:
+def _is_periaqueductal_gray(piece: Piece, flat: Floats, cortex: float) -> bool:
     """In health it is as bright as the brightest cortex, or a little brighter."""
     x, y, z = piece.centre
     there = abs(x) < 3.5 and -36 < y < -18 and -32 < z < -8 and piece.volume_ml < _MODEST_ML
@@ -36,7 +36,7 @@ def _is_periaqueductal_gray(piece: Candidate, flat: Floats, cortex: float) -> bo
     return bool(there and dim)
 
 
-def _is_inflow_ghost(piece: Candidate, flat: Floats) -> bool:
+def _is_inflow_ghost(piece: Piece, flat: Floats) -> bool:
     """Blood that enters the lowest slice of a T1 is bright, and smears a band right across it."""
     x, _, z = piece.centre
     wide, _, high = piece.extent_mm
@@ -47,7 +47,7 @@ def _is_inflow_ghost(piece: Candidate, flat: Floats) -> bool:
     return bool((below == 0).mean() > 0.8 and piece.shares[Guide.TISSUE] > 0.5)
 
 
-def _is_heaped_up(piece: Candidate, adc: Floats | None) -> bool:
+def _is_heaped_up(piece: Piece, adc: Floats | None) -> bool:
     """Beside the air of the sinuses, DWI piles its signal up at the surface of the brain."""
     x, y, z = piece.centre
     wide, long, _ = piece.extent_mm
@@ -60,11 +60,11 @@ def _is_heaped_up(piece: Candidate, adc: Floats | None) -> bool:
     return bool(piece.guides_at(piece.around(0, 4))[Guide.INTRACRANIAL].min() < 0.6)
 
 
-def _shines_through(piece: Candidate, adc: Floats | None) -> bool:
+def _shines_through(piece: Piece, adc: Floats | None) -> bool:
     return adc is not None and bool(np.percentile(adc[piece.voxels], 25) > _RAISED_ADC)
 
 
-def _is_pineal(piece: Candidate) -> bool:
+def _is_pineal(piece: Piece) -> bool:
     """The pineal gland and the vein of Galen are both dark on GRE in health."""
     x, y, z = piece.centre
     behind_third_ventricle = abs(x) < 5 and -48 < y < -22 and -12 < z < 12
@@ -72,7 +72,7 @@ def _is_pineal(piece: Candidate) -> bool:
     return bool(behind_third_ventricle and in_fluid and piece.volume_ml < _SMALL_ML)
 
 
-def _trim_to_contrast(piece: Candidate, bright: Floats, flat: Floats) -> None:
+def _trim_to_contrast(piece: Piece, bright: Floats, flat: Floats) -> None:
     """Keep only the part of a piece that is brighter than most of the tissue around it."""
     around = piece.around(1.5, 5)
     healthy = (piece.guides_at(around)[Guide.TISSUE] > 0.8) & (bright[around] < 0.3)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from wetread.core.images import Floats, Fractions
 from wetread.core.sequences import Sequence
 from wetread.mri.anatomy.guides import NUCLEUS_GUIDES, Guide
-from wetread.mri.signal.candidates import Candidate
+from wetread.mri.signal.candidates import Piece
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,12 @@ def _near(voxels: Floats, places: NDArray[np.intp], offsets: NDArray[np.intp]) -
     return np.asarray(voxels[x, y, z])
 
 
-def _is_well_inside(spot: Candidate) -> bool:
+def _is_well_inside(spot: Piece) -> bool:
     """Signal heaps up at the brain's surface."""
     return bool(spot.guides_at(spot.around(0, 4))[Guide.INTRACRANIAL].min() > 0.8)
 
 
-def _is_in_plain_white_matter(spot: Candidate) -> bool:
+def _is_in_plain_white_matter(spot: Piece) -> bool:
     """Cortex, nuclei, the lining of the ventricles and flowing fluid all give spots on FLAIR."""
     return bool(
         spot.centre[2] > _ABOVE_BRAINSTEM_MM
@@ -82,6 +82,6 @@ def confirm_spots(sequence: Sequence, bright: Floats, flat: Floats, guides: Frac
     for at in np.flatnonzero(stands_out & ~at_edge & (scores < _SURE)):
         body = places[at] + _BODY
         lit = body[flat[tuple(body.T)] > (peak[at] + usual[at]) / 2]
-        spot = Candidate(tuple(lit.T), grid, guides)
+        spot = Piece(tuple(lit.T), grid, guides)
         if _is_well_inside(spot) and (sequence is Sequence.DWI or _is_in_plain_white_matter(spot)):
             bright[spot.voxels] = np.maximum(bright[spot.voxels], _SURE)
