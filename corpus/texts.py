@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wetread.core.reports import COMPARTMENTS
-from wetread.reports.layout.lexicon import rules
 from wetread.reports.statements import QUALITIES, TOPICS
 
 FOLDER = Path(__file__).parent
@@ -80,7 +79,7 @@ def by_sentence(file: Path) -> list[Text]:
         if line.startswith("== "):
             # Neighbours may differ in one word, so they are held out in blocks.
             block = zlib.crc32(f"{file.stem} {len(texts) // _BLOCK}".encode())
-            held_out = block % _HELD_OUT == 0 and not file.stem.startswith("sighted")
+            held_out = block % _HELD_OUT == 0
             texts.append(Text(file.stem, line[3:].strip(), held_out=held_out))
             continue
         sentence, _, labels = line.partition("||")
@@ -98,20 +97,7 @@ def by_report(file: Path) -> list[Text]:
     return texts
 
 
-def tested() -> list[Text]:
-    """The labeler's hard cases, so that the network does not undo what the rules get right."""
-    lines = (FOLDER.parent / "tests/reports/cases.txt").read_text("utf-8").splitlines()
-    cases = [line.replace("\\n", "\n").rsplit(" |", 1) for line in lines if line[0] != "#"]
-    examples = (pair for group in rules("examples").values() for pair in group.values())
-    texts = []
-    for text, said in [*cases, *(pair for pair in examples if "!" in pair[1])]:
-        keys = said.partition("!")[0].split()
-        labels = {key.lstrip("?"): {"uncertain"} if "?" in key else set() for key in keys}
-        texts.append(Text("tested", "head", [text], [labels], by_sentence=False))
-    return texts
-
-
 def all_texts() -> list[Text]:
     sentences = map(by_sentence, sorted(FOLDER.glob("sentences/*.txt")))
     reports = map(by_report, sorted(FOLDER.glob("*.jsonl")))
-    return [text for file in (*sentences, *reports, tested()) for text in file]
+    return [text for file in (*sentences, *reports) for text in file]

@@ -1,4 +1,4 @@
-"""Remake the labeler's network from this folder: python -m corpus.train CACHE_FOLDER"""
+"""Remake the labeler's networks from this folder: python -m corpus.train CACHE_FOLDER"""
 
 import io
 import sys
@@ -13,8 +13,9 @@ from sklearn.decomposition import PCA
 
 import wetread.reports.network
 from corpus import word_vectors
-from corpus.composed import composed
-from corpus.network import Example, Network, trained
+from corpus.joined import joined
+from corpus.learning import Example, trained
+from corpus.network import SUMMARY, ReportNetwork, SentenceNetwork
 from corpus.texts import Text, Topics, all_texts, merged
 from wetread.core.reports import FINDINGS
 from wetread.core.text.markup import plain_text
@@ -23,11 +24,11 @@ from wetread.reports.network.inputs import COLUMNS, SentenceMaker, rule_inputs
 from wetread.reports.reading.reader import Reader
 from wetread.reports.statements import QUALITIES, TOPICS
 
-EPOCHS = 20
+EPOCHS = 24
 COMPONENTS = 160
 """Of the encoder's 384, by principal components."""
-POOL = 60_000
-"""Composed sentences, from which each epoch draws."""
+POOL = 12_000
+"""Texts of joined sentences, from which each epoch draws."""
 
 
 def inputs_of(texts: Sequence[Text], cache: Path) -> tuple[list[str], np.ndarray]:
@@ -80,48 +81,62 @@ def examples_of(texts: Sequence[Text], names: Sequence[str]) -> list[Example]:
         places = [start for start, _ in spans(reading.texts[at])]
         line_ends = np.searchsorted(places, np.cumsum([len(line) + 1 for line in each.lines]))
         # A line may hold several sentences, and a sentence may run over several lines.
-        groups: list[tuple[set[int], list[np.ndarray]]] = []
+        groups: list[set[int]] = []
+        sentences, line = [], []
         for sentence in range(edges[at], edges[at + 1]):
             words = found.first_word[sentence], found.last_word[sentence] - 1
             first, last = np.searchsorted(line_ends, words, "right")
-            if not groups or first not in groups[-1][0]:
-                groups.append((set(), []))
-            groups[-1][0].update(range(first, last + 1))
-            groups[-1][1].append(found.rows[found.start[sentence] :][: found.length[sentence]])
-        for lines, sentences in groups:
-            truth = truth_of(merged([each.labels[line] for line in lines]), each.by_sentence)
-            if each.source == "composed":  # it has no context, which is not to open a report
-                for rows in sentences:
-                    rows[:, COLUMNS.index("context")] = 0
-            examples.append(Example(sentences, truth, studied=not each.by_sentence))
+            if not groups or first not in groups[-1]:
+                groups.append(set())
+            groups[-1].update(range(first, last + 1))
+            sentences.append(found.rows[found.start[sentence] :][: found.length[sentence]])
+            line.append(len(groups) - 1)
+        labels = (merged([each.labels[line] for line in lines]) for lines in groups)
+        truth = np.array([truth_of(topics, each.by_sentence) for topics in labels])
+        if sentences:
+            examples.append(Example(sentences, np.array(line), truth, not each.by_sentence))
     return examples
 
 
-def exported(network: Network) -> bytes:
-    """As ONNX, with the table of inputs in half precision."""
+def exported(network: torch.nn.Module, example: torch.Tensor, outputs: dict) -> onnx.ModelProto:
+    """`outputs` names the axes of each output whose length varies."""
     file = io.BytesIO()
-    axes = {"inputs": {0: "words", 1: "sentences"}, "log_odds": {0: "sentences"}}
-    example = (torch.zeros((5, 2, len(COLUMNS)), dtype=torch.int32),)
-    names = {"input_names": ["inputs"], "output_names": ["log_odds"], "dynamic_axes": axes}
-    torch.onnx.export(network, example, file, opset_version=17, dynamo=False, **names)
-    model = onnx.load_from_string(file.getvalue())
+    axes = {"inputs": {0: "steps", 1: "sequences"}, **outputs}
+    names = {"input_names": ["inputs"], "output_names": list(outputs), "dynamic_axes": axes}
+    torch.onnx.export(network, (example,), file, opset_version=17, dynamo=False, **names)
+    return onnx.load_from_string(file.getvalue())
+
+
+def halve_table(model: onnx.ModelProto) -> None:
+    """Stores the table of inputs in half precision."""
     [table] = (each for each in model.graph.initializer if each.name == "table")
     half = onnx.numpy_helper.to_array(table).astype(np.float16)
     table.CopyFrom(onnx.numpy_helper.from_array(half, "half"))
     cast = onnx.helper.make_node("Cast", ["half"], ["table"], to=onnx.TensorProto.FLOAT)
     model.graph.node.insert(0, cast)
-    return model.SerializeToString()
+
+
+def save(
+    folder: Path, names: Sequence[str], sentences: SentenceNetwork, reports: ReportNetwork
+) -> None:
+    words = torch.zeros((5, 2, len(COLUMNS)), dtype=torch.int32)
+    first = exported(sentences, words, {"log_odds": {0: "sequences"}, "gists": {0: "sequences"}})
+    halve_table(first)
+    gists = torch.zeros((5, 2, SUMMARY))
+    second = exported(reports, gists, {"changes": {0: "sequences", 1: "steps"}})
+    onnx.save(first, folder / "sentences.onnx")
+    onnx.save(second, folder / "reports.onnx")
+    (folder / "inputs.txt").write_text("\n".join(names) + "\n", "utf-8")
 
 
 def main() -> None:
     cache = Path(sys.argv[1])
     cache.mkdir(parents=True, exist_ok=True)
-    written, made_up = [each for each in all_texts() if not each.held_out], composed(POOL)
-    names, pretrained = inputs_of([*written, *made_up], cache)
-    network = trained(examples_of(written, names), examples_of(made_up, names), pretrained, EPOCHS)
-    folder = Path(wetread.reports.network.__file__).parent
-    (folder / "sentences.onnx").write_bytes(exported(network))
-    (folder / "inputs.txt").write_text("\n".join(names) + "\n", "utf-8")
+    written = [each for each in all_texts() if not each.held_out]
+    names, pretrained = inputs_of(written, cache)
+    made_up = joined(written, POOL)
+    networks = trained(examples_of(written, names), examples_of(made_up, names), pretrained, EPOCHS)
+    save(Path(wetread.reports.network.__file__).parent, names, *networks)
 
 
 if __name__ == "__main__":

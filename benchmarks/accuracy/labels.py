@@ -14,13 +14,12 @@ from pathlib import Path
 import numpy as np
 
 import wetread
-from benchmarks.accuracy.labels_details import f1, show_whole_reports
-from corpus.fit import state
-from corpus.texts import all_texts, merged
+from benchmarks.accuracy.labels_details import show_whole_reports
+from corpus.reference import reference
+from corpus.texts import all_texts
 from wetread import load_labeler
 from wetread.core.reports import FINDINGS, NOT_OF_THE_HEAD
 from wetread.formats.tables.writing import write_table
-from wetread.reports.labeler import STATES
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 # Shorthand that the rules do not know.
@@ -108,12 +107,11 @@ def whole_reports(title: str, rows: list[dict]) -> None:
 
 
 def held_out() -> None:
-    """The findings of the model-written head reports that nothing was trained on."""
+    """The model-written head texts that nothing was trained on."""
     texts = [each for each in all_texts() if each.held_out and each.exam == "head"]
-    states = [merged(each.labels) for each in texts]
-    rows = [{key: STATES[state(topics, key)] for key in FINDINGS} for topics in states]
-    pairs = list(zip(rows, load_labeler().label([each.text for each in texts]), strict=True))
-    print(f"corpus, {len(texts)} held-out texts: {f1(pairs, FINDINGS)}")
+    labels = load_labeler().label([each.text for each in texts])
+    print(f"corpus: {len(texts)} held-out texts")
+    show_whole_reports(list(zip(map(reference, texts), labels, strict=True)))
 
 
 def main() -> None:

@@ -13,11 +13,11 @@ from wetread.reports.labeler import Labeler
 from wetread.reports.layout.lexicon import Lexicon
 from wetread.reports.layout.words import spans, starts
 from wetread.reports.states import PRESENT
-from wetread.reports.weights import shipped_weights
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()
 CASES = [line.replace("\\n", "\n").rsplit(" |", 1) for line in LINES if line[0] != "#"]
-TEXTS = [text for text, _ in CASES]
+TEXTS = [text.lstrip("~") for text, _ in CASES]
+MISREAD = pytest.mark.xfail(reason="a known error of the shipped networks", strict=True)
 REPORT = (
     "INDICATION: Fall, known meningioma, rule out fracture. FINDINGS: There is no evidence of "
     "acute intracranial hemorrhage, large territorial infarct, midline shift or hydrocephalus. "
@@ -36,10 +36,14 @@ def raised(labels):
     return {marks[f.state] + key for key, f in labels.findings.items() if f.state in marks}
 
 
-@pytest.mark.parametrize(("text", "expected"), CASES, ids=[text[:50] for text in TEXTS])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [pytest.param(*case, marks=MISREAD if case[0][0] == "~" else ()) for case in CASES],
+    ids=[text[:50] for text in TEXTS],
+)
 def test_hard_text(labeler, text, expected):
     findings, _, priorities = expected.partition("!")
-    (labels,) = labeler.label([text])
+    (labels,) = labeler.label([text.lstrip("~")])
     assert labels.status == "ok"
     assert raised(labels) == set(findings.split())
     assert not priorities or labels.priority in priorities.split("/")
@@ -118,11 +122,6 @@ def test_each_word_has_its_place_in_the_text(text):
     assert len(spans(text)) == len(LEXICON.vocabulary.encode([text])) - 2
     expected = [start for start, _ in spans(text)] + [len(text)]
     assert starts(text, range(len(expected))) == expected
-
-
-def test_the_weights_name_only_concepts_that_the_rules_have(labeler):
-    named = {name.split()[2] for name in shipped_weights() if name.startswith(("with", "mention"))}
-    assert named <= set(labeler._reader.concepts.names)
 
 
 def test_targets_on_real_reports(labeler, real_data):

@@ -13,28 +13,29 @@ from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.concepts import Concepts
 from wetread.reports.reading.mentions import Mentions
 
-GRADES = ("named", "described", "hinted")
+GRADES = ("named", "described")
+NAMED, DESCRIBED = range(len(GRADES))
 # By grade and assertion. A mention of higher rank decides; one of rank 0 never does.
-_RANK = np.array([[0, 3, 7, 9, 11], [0, 2, 4, 8, 10], [0, 1, 0, 5, 6]])
-_SPEAKS = 8
+_RANK = np.array([[0, 2, 4, 6, 8], [0, 1, 3, 5, 7]])
 
 
 @dataclass(frozen=True)
 class DecidingMentions:
-    """Arrays by text and finding, except the last two."""
+    """Arrays by text and finding, except the last three."""
 
     mention: Index
-    """-1 where nothing was said; concept and assertion are then 0."""
-    concept: Index
+    """-1 where nothing was said; the assertion is then 0."""
     assertion: Index
-    contradicted: Mask
-    """The finding is also denied by name."""
+    grade: Index
+    """An index into GRADES; -1 where nothing was said."""
     course: Index
     marked: Mask
     raised: Mask
     """By text and concept: is it asserted or hedged?"""
     withdrawn: Mask
     """By mention: an addendum takes it back."""
+    dismissed: Mask
+    """By mention and finding: it neither decides that finding nor dates it."""
 
 
 class Weigher:
@@ -48,14 +49,19 @@ class Weigher:
                 self.grade[at, members] = grade
                 self._place[at, members] = range(len(members))
 
-    def weigh(self, mentions: Mentions, texts: int) -> DecidingMentions:
+    def weigh(
+        self, mentions: Mentions, texts: int, dismissed: Mask | None = None
+    ) -> DecidingMentions:
+        if dismissed is None:
+            dismissed = np.zeros((len(mentions.text), len(self.findings)), np.bool_)
         # One entry for each mention and finding that it bears on.
         at, finding = np.nonzero((self.grade.T >= 0)[mentions.concept])
         text, concept, assertion = mentions.text[at], mentions.concept[at], mentions.assertion[at]
         grade, place = self.grade[finding, concept], self._place[finding, concept]
-        denial = (assertion == Assertion.DENIED) & (grade == 0) & ~mentions.partial[at]
+        denial = (assertion == Assertion.DENIED) & (grade == NAMED) & ~mentions.partial[at]
         withdrawn = _withdrawn(text, finding, grade, place, mentions.section[at], denial)
-        rank = np.where(withdrawn, 0, _RANK[grade, assertion])
+        silent = withdrawn | dismissed[at, finding]
+        rank = np.where(silent, 0, _RANK[grade, assertion])
 
         def highest(values: Index | Mask, among: Mask) -> Index:
             best = np.zeros((texts, len(self.findings)), np.int64)
@@ -65,8 +71,7 @@ class Weigher:
         # Among equals, the concept listed first wins, and then the last mention: the impression.
         order = np.lexsort((at, -place, rank))
         mention = np.append(-1, at[order])[highest(np.argsort(order) + 1, rank > 0)]
-        speaks = rank >= np.minimum(highest(rank, rank > 0)[text, finding], _SPEAKS)
-        speaks &= (assertion >= Assertion.HEDGED) & ~withdrawn
+        speaks = (assertion >= Assertion.HEDGED) & ~silent
         course = highest(mentions.course[at], speaks)
         raising = mentions.assertion >= Assertion.HEDGED
         raising[at[withdrawn]] = False
@@ -74,13 +79,15 @@ class Weigher:
         raised[mentions.text[raising], mentions.concept[raising]] = True
         return DecidingMentions(
             mention=mention,
-            concept=np.append(mentions.concept, 0)[mention],
             assertion=np.append(mentions.assertion, 0)[mention],
-            contradicted=highest(denial, ~withdrawn) > 0,
+            grade=self.grade[
+                np.arange(len(self.findings)), np.append(mentions.concept, 0)[mention]
+            ],
             course=np.where(course > 0, course, Course.UNSTATED),
             marked=highest(mentions.marked[at], speaks) > 0,
             raised=raised,
             withdrawn=(mentions.assertion >= Assertion.HEDGED) & ~raising,
+            dismissed=dismissed,
         )
 
 

@@ -20,11 +20,11 @@ from wetread.core.reports import (
 )
 from wetread.core.text.markup import plain_text
 from wetread.reports.details.details import detail_columns, details, kinds
-from wetread.reports.evidence import DecidingMentions, Weigher
+from wetread.reports.evidence import NAMED, DecidingMentions, Weigher
 from wetread.reports.explanation import ExplainedMention, explained, explained_statements
 from wetread.reports.layout.bits import Index
 from wetread.reports.layout.named_rules import rule
-from wetread.reports.network.runtime import shipped_network
+from wetread.reports.network.runtime import shipped_networks
 from wetread.reports.opinion import Opinion, Spans, deciding_sentences
 from wetread.reports.priority import Facts, PriorityRules, Rule, other_facts, shipped_rules
 from wetread.reports.priority_evidence import priority_sentences
@@ -33,8 +33,7 @@ from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
 from wetread.reports.statements import Statements
 from wetread.reports.states import ABSENT, Floats
-from wetread.reports.verdicts import standing, verdicts
-from wetread.reports.weights import Regression, shipped_weights
+from wetread.reports.verdicts import dismissed, in_caveat, standing, verdicts
 
 if TYPE_CHECKING:
     from wetread.reports.training.local import LocalModel
@@ -81,22 +80,16 @@ class Labeler:
         A user's own model, which revises what the shipped one says.
     priority : PriorityRules, optional
         In place of the shipped rules. The last guard applies under any rules.
-    weights : mapping, optional
-        In place of the shipped weights, by name.
     """
 
     def __init__(
         self,
         model: "LocalModel | None" = None,
         priority: PriorityRules | None = None,
-        weights: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
-        self._reader, self._network, self._model = shipped_reader(), shipped_network(), model
+        self._reader, self._network, self._model = shipped_reader(), shipped_networks(), model
         self._priority = priority or shipped_rules()
-        concepts = self._reader.concepts
-        self._weigher = Weigher(concepts, FINDING_RULES)
-        chosen = shipped_weights() if weights is None else weights
-        self.weights = Regression(self._weigher, concepts.names, chosen)
+        self._weigher = Weigher(self._reader.concepts, FINDING_RULES)
         self.findings = model.findings if model else FINDINGS
 
     def label(
@@ -157,15 +150,13 @@ class Labeler:
         plain = list(map(plain_text, _as_list(texts)))
         if not plain:
             return []
-        reading, found = self.read(plain)
-        by_network = explained_statements(reading.texts, self._statements(reading, found))
+        reading = self._reader.read(plain)
+        by_network = explained_statements(reading.texts, self._weighed(reading)[1])
         return list(map(add, explained(lambda: self.read(plain)), by_network))
 
-    def read(
-        self, texts: Sequence[str], exams: Sequence[str] | None = None
-    ) -> tuple[ReadTexts, DecidingMentions]:
-        """The mentions of texts without markup, and those that decide each finding."""
-        reading = self._reader.read(texts, exams)
+    def read(self, texts: Sequence[str]) -> tuple[ReadTexts, DecidingMentions]:
+        """By the rules alone: the mentions of texts without markup, and those that decide."""
+        reading = self._reader.read(texts)
         return reading, self._weigher.weigh(reading.mentions, len(texts))
 
     def label_batch(
@@ -187,9 +178,9 @@ class Labeler:
         """As `label_batch`, for texts whose markup is decoded, as those read from files are."""
         if exams is not None and len(exams) != len(texts):
             raise ValueError(f"{len(texts)} texts need as many exams, not {len(exams)}")
-        reading, found = self.read(texts, exams)
-        said = self._statements(reading, found)
-        shipped = verdicts(self.weights.log_odds(found), found, said, self._weigher)
+        reading = self._reader.read(texts, exams)
+        found, said = self._weighed(reading)
+        shipped = verdicts(found, said)
         spans = None
         if evidence:
             spans = deciding_sentences(reading, found.mention, said, shipped.statement)
@@ -225,8 +216,11 @@ class Labeler:
             details={key: stated[key] for key in detail_columns(self.findings)},
         )
 
-    def _statements(self, reading: ReadTexts, found: DecidingMentions) -> Statements:
-        return standing(self._network.statements(reading), reading.mentions, found, self._weigher)
+    def _weighed(self, reading: ReadTexts) -> tuple[DecidingMentions, Statements]:
+        """What the rules and the network found, each without what the other takes back."""
+        said, mentions, weigher = self._network.statements(reading), reading.mentions, self._weigher
+        found = weigher.weigh(mentions, len(reading.texts), dismissed(said, reading, weigher))
+        return found, standing(said, mentions, found, weigher)
 
     def _doubts(
         self,
@@ -239,17 +233,21 @@ class Labeler:
         mentions = reading.mentions
         doubt = mentions.doubt.copy()
         doubt[rule("guard: addendum", mentions.acute & found.withdrawn)] = guard.WITHDRAWN
-        blood = self._weigher.grade[FINDINGS.index("hemorrhage"), mentions.concept] == 0
+        blood = self._weigher.grade[FINDINGS.index("hemorrhage"), mentions.concept] == NAMED
         recalled = blood & (mentions.assertion == Assertion.PAST)
         doubt[recalled & reading.goes_on[mentions.text]] = guard.PAST
         raised = (mentions.assertion >= Assertion.HEDGED) & ~found.withdrawn
         described = np.zeros(len(reading.texts), np.bool_)
         for key in ("hemorrhage", "herniation", "infarct"):
-            grade = self._weigher.grade[FINDINGS.index(key), mentions.concept]
+            finding = FINDINGS.index(key)
+            grade = self._weigher.grade[finding, mentions.concept]
             grave = mentions.acute & (grade >= 0)
-            if key != "infarct":
-                grave |= (grade == 0) & (mentions.course != Course.OLD)
-            doubt[raised & grave & (states[key][mentions.text] == ABSENT)] = guard.OVERRULED
+            if key == "infarct":
+                grave &= ~(found.dismissed[:, finding] & in_caveat(reading))
+            else:
+                grave |= (grade == NAMED) & (mentions.course != Course.OLD)
+            lost = found.dismissed[:, finding] | (states[key][mentions.text] == ABSENT)
+            doubt[raised & grave & lost] = guard.OVERRULED
             described |= said.per_text(said.grave & said.about(key)) & (states[key] == ABSENT)
         return [
             *((mentions.text[at], doubt[at]) for at in np.flatnonzero(doubt)),

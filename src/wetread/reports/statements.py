@@ -52,6 +52,11 @@ class Statements:
     def take(self, some: Mask) -> "Statements":
         return replace(self, **{f.name: getattr(self, f.name)[some] for f in fields(self)[1:]})
 
+    def one_a_sentence(self) -> "Statements":
+        """The first entry of each sentence."""
+        steps = np.diff([self.text, self.first_word], prepend=-1)
+        return self.take(np.asarray(steps.any(axis=0)))
+
     def chance(self, quality: str) -> Floats:
         return self.chances[:, QUALITIES.index(quality)]
 
@@ -67,17 +72,29 @@ class Statements:
 
     def having(self, layout: Layout, listed: str) -> Mask:
         """By entry: does its sentence hold a word of this list of grammar.toml?"""
-        words = np.flatnonzero(layout.cues.lexicon.listed(listed).take(layout.words["id"]))
-        return layout.in_sentences(words, self.text, self.first_word, self.last_word)
+        return layout.in_sentences(
+            layout.listed(listed), self.text, self.first_word, self.last_word
+        )
+
+    def in_sentences(self, text: Index, first_word: Index) -> Floats:
+        """By each of these sentences, and by topic: the probability that it is raised there."""
+        texts, words = np.append(text, self.text), np.append(first_word, self.first_word)
+        places = np.ravel_multi_index((texts, words), (self.texts, words.max(initial=0) + 1))
+        distinct, sentence = np.unique(places, return_inverse=True)
+        chances = np.zeros((len(distinct), len(TOPICS)))
+        chances[sentence[len(text) :], self.topic] = self.chance("raised")
+        return chances[sentence[: len(text)]]
 
     def per_text(self, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=self.texts) > 0
 
     def highest(self, values: Floats | Index) -> Floats:
         """By text and topic, the highest of these values of its entries; 0 if it has none."""
-        best = np.zeros(self.texts * len(TOPICS))
-        np.maximum.at(best, self.text * len(TOPICS) + self.topic, values)
-        return best.reshape(self.texts, len(TOPICS))
+        best = np.zeros((self.texts, len(TOPICS)))
+        np.maximum.at(
+            best.ravel(), np.ravel_multi_index((self.text, self.topic), best.shape), values
+        )
+        return best
 
     @cached_property
     def raised(self) -> Floats:

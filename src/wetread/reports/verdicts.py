@@ -5,15 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from wetread.core.reports import FINDINGS, Course
-from wetread.reports.evidence import DecidingMentions, Weigher
+from wetread.reports.evidence import DESCRIBED, NAMED, DecidingMentions, Weigher
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.mentions import Mentions
+from wetread.reports.reading.reader import ReadTexts
 from wetread.reports.statements import PART_OF, TOPICS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 
-_RULES, _NETWORK = 0.4, 0.65
-"""The weights of their log odds, chosen on the held-out part of the corpus."""
+_VOTES = {
+    (NAMED, Assertion.ASSERTED): (0, 2.5),
+    (NAMED, Assertion.HEDGED): (1.5, -0.5),
+    (DESCRIBED, Assertion.ASSERTED): (0, 1),
+    (DESCRIBED, Assertion.HEDGED): (0.5, -0.5),
+}
+"""What the rules add to the network's log odds of uncertain and of present, against absent."""
+_NOT_RAISED = (-1.5, -1.0)
+_ALONE = 4
+"""Where the rules decide alone, their vote counts so many times."""
+_SURELY_ABSENT, _LIKELY_ABSENT = 0.02, 0.25
+"""The second is enough in a caveat."""
 _LEAST = 0.002
 """The network is never believed to be surer than this."""
 _LEARNT = [at for at, key in enumerate(FINDINGS) if key in TOPICS]
@@ -33,29 +44,30 @@ class Verdicts:
     """The network's entry that is the evidence; -1 where the rules' deciding mention is."""
 
 
-def verdicts(
-    log_odds: Floats, found: DecidingMentions, said: Statements, weigher: Weigher
-) -> Verdicts:
-    """`log_odds` are the rules', of uncertain and of present against absent."""
-
+def verdicts(found: DecidingMentions, said: Statements) -> Verdicts:
     def by_finding(by_topic: Floats | Index, otherwise: int = 0) -> Floats:
-        values = np.full(found.concept.shape, otherwise, float)
+        values = np.full(found.grade.shape, otherwise, float)
         values[:, _LEARNT] = by_topic[:, _TOPIC]
         return values
 
     chances = np.stack([1 - said.raised, said.raised - said.present, said.present], axis=2)
     logs = np.log(chances[:, _TOPIC].clip(_LEAST))
-    mixed = log_odds.copy()
-    mixed[:, _LEARNT] = _RULES * log_odds[:, _LEARNT] + _NETWORK * (logs[..., 1:] - logs[..., :1])
-    lowered = _judged(mixed)[0] < _judged(log_odds)[0]
-    protected = lowered & _named_and_vital(found, weigher)
-    states, present = _judged(np.where(protected[..., None], log_odds * _RULES, mixed))
+    votes = np.full((*found.grade.shape, 2), _NOT_RAISED)
+    for (grade, assertion), vote in _VOTES.items():
+        votes[(found.grade == grade) & (found.assertion == assertion)] = vote
+    mixed = _ALONE * votes
+    mixed[:, _LEARNT] = votes[:, _LEARNT] + logs[..., 1:] - logs[..., :1]
+    lowered = _judged(mixed)[0] < _judged(votes)[0]
+    protected = lowered & _is_vital(found.grade, found.course)
+    states, present = _judged(np.where(protected[..., None], votes, mixed))
 
-    # The network dates what the rules leave undated or unseen, and its word for growth counts.
+    # The network dates what the rules leave undated or unseen, or take for older than it does.
     raising = said.called("raised")
     course = by_finding(said.highest(said.course * raising)).astype(np.intp)
-    unseen = (found.assertion < Assertion.HEDGED) | (log_odds.max(axis=2) < 0)
-    undated = unseen | (found.course == Course.UNSTATED) | (course == Course.NEW)
+    unseen = found.assertion < Assertion.HEDGED
+    undated = unseen | (found.course == Course.UNSTATED)
+    undated |= (course >= Course.SUBACUTE) & (course > found.course)
+    undated |= (found.course == Course.STABLE) & (course == Course.OLD)  # "the known cavity"
     # It may not call blood old or stable, though, where the rules do not.
     undated &= (course >= Course.UNSTATED) | unseen | ~np.isin(FINDINGS, "hemorrhage")
     # A patient has one hydrocephalus, so a sentence that dates it speaks for those that do not.
@@ -80,11 +92,32 @@ def _judged(log_odds: Floats) -> tuple[Index, Floats]:
     return states.astype(np.int8), present
 
 
-def _named_and_vital(found: DecidingMentions, weigher: Weigher) -> Mask:
-    """Blood, herniation or acute infarct that the report names: the network cannot take it away."""
-    named = weigher.grade[np.arange(len(FINDINGS)), found.concept] == 0
-    acute_infarct = np.isin(FINDINGS, "infarct") & (found.course >= Course.ACUTE)
-    return np.asarray(named & np.isin(FINDINGS, ["hemorrhage", "herniation"]) | acute_infarct)
+def _is_vital(grade: Index, course: Index) -> Mask:
+    """In a last axis of findings: named blood or herniation, or acute infarct or hydrocephalus."""
+    named = np.isin(FINDINGS, ["hemorrhage", "herniation"]) & (grade == NAMED)
+    acute = np.isin(FINDINGS, ["infarct", "hydrocephalus"]) & (course >= Course.ACUTE)
+    return np.asarray(named | acute)
+
+
+def dismissed(said: Statements, reading: ReadTexts, weigher: Weigher) -> Mask:
+    """By mention and finding: the rules raise it, but the network is sure that it is not meant.
+
+    Such are most disclaimers and histories in words that the rules do not know. What is vital,
+    and is placed inside the skull by its sentence, is never dismissed.
+    """
+    mentions = reading.mentions
+    least = np.where(in_caveat(reading), _LIKELY_ABSENT, _SURELY_ABSENT)
+    grade = weigher.grade.T[mentions.concept]
+    kept = _is_vital(grade, mentions.course[:, None]) & mentions.placed[:, None]
+    raised = (grade >= 0) & (mentions.assertion >= Assertion.HEDGED)[:, None]
+    chances = np.ones(grade.shape)
+    chances[:, _LEARNT] = said.in_sentences(mentions.text, mentions.first_word)[:, _TOPIC]
+    return np.asarray(raised & ~kept & (chances < least[:, None]))
+
+
+def in_caveat(reading: ReadTexts) -> Mask:
+    """By mention: its sentence says what may be, as in "early infarcts can go unseen"."""
+    return reading.mentions.sentence_holds(reading.layout, reading.layout.listed("caveat"))
 
 
 def standing(

@@ -1,13 +1,16 @@
 """No dangerous report is normal or routine, and no head report is set aside."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wetread.core.reports import Priority
+from wetread.core.reports import FINDINGS, Priority
 from wetread.reports.labeler import Labeler
 from wetread.reports.priority import PriorityRules
 
@@ -93,9 +96,10 @@ def test_foreign_findings_in_an_english_template(findings):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("Large left parietal hemmorage.", "garbled"),
+        ("There is hemiation.", "garbled"),
         ("No fracture, acute subdural hematoma.", "not plainly"),
-        ("Acute subdural hematoma on the left edema is not seen.", "not plainly"),
+        ("Prior CT showed a hemorrhage. No change.", "history"),
+        ("No blood in the sulci, a little in the cisterns.", "may describe"),
         ("Recommend MRI for acute infarct.", "advice"),
         ("Normal skull. Presented with acute subarachnoid hemorrhage.", "history"),
         ("Acute hemorrhage behind the mastoid.", "outside the brain"),
@@ -112,7 +116,11 @@ def test_the_guard_gives_its_reason_under_any_rules(text, reason, own_rules):
 
 
 def test_the_guard_holds_against_a_model_that_calls_everything_absent():
-    (labels,) = Labeler(weights={"bias": [-9, -9]}).label("Acute subdural hematoma.")
+    def revise(_, opinion):
+        return replace(opinion, states=np.zeros_like(opinion.states))
+
+    model = SimpleNamespace(findings=FINDINGS, revise=revise)
+    (labels,) = Labeler(model).label("Acute subdural hematoma.")
     assert (labels.findings["hemorrhage"].state, labels.priority) == ("absent", "urgent")
     assert "the model says absent" in labels.priority_reason
 

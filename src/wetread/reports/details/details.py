@@ -14,6 +14,7 @@ from wetread.reports.statements import PART_OF, TOPICS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN
 
 _STATES = np.array([state.value for state in State], object)
+_MEASURED = ("midline_shift", "subdural")
 _CHANGES = ("larger", "new", "smaller", "stable")
 """Where bleeds differ, the first of these speaks for the report."""
 
@@ -49,8 +50,6 @@ def details(
     three_states["calvarial_fracture"] = states["calvarial_fracture"]
     three_states["acute_hemorrhage"] = _acute_hemorrhage(said, states, courses["hemorrhage"])
     three_states["acute_infarct"] = _acute_infarct(said, states, courses["infarct"])
-    left, right = (blood & side for side in sides_of_blood(reading.layout, said, states))
-    sides = {"bilateral": left & right, "left": left, "right": right}
     bleeds = said.raising("hemorrhage", *COMPARTMENTS)
     changes = {change: blood & said.per_text(bleeds & said.called(change)) for change in _CHANGES}
     # The network cannot compare "12 mm, formerly 7 mm", but the rules can.
@@ -59,10 +58,9 @@ def details(
     advised = said.per_text(said.raising("follow_up"))
     return {
         **{key: _STATES[state].tolist() for key, state in three_states.items()},
-        "hemorrhage_side": _first(sides),
+        "hemorrhage_side": sides_of_blood(reading.layout, said, blood),
         "hemorrhage_change": _first(changes),
-        "midline_shift_mm": _sizes(reading, said, "midline_shift", states),
-        "subdural_mm": _sizes(reading, said, "subdural", states),
+        **_sizes(reading, said, states),
         "follow_up": _first({"yes": advised, "no": ~advised}),
     }
 
@@ -100,14 +98,18 @@ def _where_fresh(said: Statements, state: Index, holds: Mask, about: Mask, fresh
 
 
 def _sizes(
-    reading: ReadTexts, said: Statements, topic: str, states: Mapping[str, Index]
-) -> list[Detail]:
-    stating = said.raising(topic) & (states[topic] != ABSENT)[said.text]
-    stating &= said.having(reading.layout, "units")
-    texts, text = reading.texts, said.text[stating]
-    places = sentences_at(texts, text, said.first_word[stating], said.last_word[stating])
-    largest: dict[int, float] = {}
-    for at, (start, end) in zip(text.tolist(), places, strict=True):
-        if (size := size_of(topic, texts[at][start:end])) is not None:
-            largest[at] = max(size, largest.get(at, 0))
-    return list(map(largest.get, range(len(texts))))
+    reading: ReadTexts, said: Statements, states: Mapping[str, Index]
+) -> dict[str, list[Detail]]:
+    """By column and text, the greatest size in the sentences that state what is measured."""
+    stating = np.any(
+        [said.raising(topic) & (states[topic] != ABSENT)[said.text] for topic in _MEASURED], axis=0
+    )
+    said = said.take(stating)
+    said = said.take(said.having(reading.layout, "units"))
+    places = sentences_at(reading.texts, said.text, said.first_word, said.last_word)
+    largest: dict[str, dict[int, float]] = {topic: {} for topic in _MEASURED}
+    for text, at, (start, end) in zip(said.text.tolist(), said.topic.tolist(), places, strict=True):
+        topic = TOPICS[at]
+        if (size := size_of(topic, reading.texts[text][start:end])) is not None:
+            largest[topic][text] = max(size, largest[topic].get(text, 0))
+    return {f"{key}_mm": list(map(sizes.get, range(said.texts))) for key, sizes in largest.items()}

@@ -4,29 +4,56 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wetread.reports.layout.bits import Index, Mask
+from wetread.core.reports import Detail
+from wetread.reports.layout.bits import Mask
 from wetread.reports.layout.sections import Layout
-from wetread.reports.statements import Statements
-from wetread.reports.states import ABSENT
+from wetread.reports.statements import TOPICS, Statements
 
-_HOSTS = ("tumor", "infarct")
-"""What blood may lie in, and so take its side from."""
+Sides = frozenset[str]
+_BOTH, _NEITHER = Sides({"left", "right"}), Sides()
+_NAMES = {_BOTH: "bilateral", Sides({"left"}): "left", Sides({"right"}): "right"}
+_HOSTS = ("hemorrhage", "tumor", "infarct", "fracture", "postsurgical", "danger")
+"""What blood may lie in or beside, and so take its side from."""
+_WORDS = ("left", "right", "both_sides", "other_side")
+"""Lists of grammar.toml."""
+_LIKELY = 0.3
 
 
-def sides_of_blood(
-    layout: Layout, said: Statements, states: Mapping[str, Index]
-) -> tuple[Mask, Mask]:
-    """By text: on the left, and on the right."""
-    said = said.take(said.about("parenchymal", "left_blood", "right_blood", *_HOSTS))
-    left, right, either = (said.having(layout, side) for side in ("left", "right", "either_side"))
-    on_left = (states["left_blood"] != ABSENT) & said.per_text(left | either)
-    on_right = (states["right_blood"] != ABSENT) & said.per_text(right | either)
+def sides_of_blood(layout: Layout, said: Statements, blood: Mask) -> list[Detail]:
+    """By text: left, right, bilateral or None. `blood` marks the texts that have any."""
+    said = said.take(blood[said.text] & said.about(*_HOSTS, "left_blood", "right_blood"))
+    told = said.take(said.about(*_HOSTS) & (said.chance("raised") >= _LIKELY)).one_a_sentence()
+    topics = [TOPICS.index(topic) for topic in ("hemorrhage", "left_blood", "right_blood")]
+    chances = said.in_sentences(told.text, told.first_word)[:, topics].tolist()
+    words = np.column_stack([told.having(layout, listed) for listed in _WORDS]).tolist()
 
-    # "A left frontal tumor. It has bled." Blood of no side takes the only one that its hosts have.
-    bleeds = said.raising("parenchymal")
-    first_bleed = np.full(said.texts, len(layout.words))
-    np.minimum.at(first_bleed, said.text[bleeds], said.first_word[bleeds])
-    hosts = said.raising(*_HOSTS) & (said.first_word <= first_bleed[said.text])
-    host_left, host_right = (said.per_text(hosts & (side | either)) for side in (left, right))
-    inherits = said.per_text(bleeds) & ~on_left & ~on_right & (host_left != host_right)
-    return on_left | inherits & host_left, on_right | inherits & host_right
+    found, last = [_NEITHER] * said.texts, [_NEITHER] * said.texts
+    for text, (bleeds, on_left, on_right), (left, right, both, opposite) in zip(
+        told.text.tolist(), chances, words, strict=True
+    ):
+        named = Sides(side for side, word in (("left", left), ("right", right)) if word or both)
+        sides = _NEITHER
+        if bleeds >= _LIKELY:
+            shares = {"left": on_left / bleeds, "right": on_right / bleeds}
+            sides = _in_sentence(shares, named, last[text], opposite)
+        found[text] |= sides
+        last[text] = sides or named or last[text]
+    return list(map(_NAMES.get, found))
+
+
+def _in_sentence(shares: Mapping[str, float], named: Sides, last: Sides, opposite: bool) -> Sides:
+    """The sides of one sentence's blood, from the network's shares of belief in each.
+
+    `named` are the sentence's own words, and `last` is the side that the report last spoke of.
+    `opposite` stands for a word such as "contralateral".
+    """
+    likely = Sides(side for side, share in shares.items() if share >= _LIKELY)
+    if own := likely & (_BOTH if named and opposite else named):
+        return own
+    # "A left temporal fracture. Blood lies beneath it." The network can tell that such blood has
+    # a side, but the words tell better which.
+    if sum(shares.values()) < _LIKELY:
+        return _NEITHER
+    if opposite:
+        return likely & (_BOTH - last) if last else _NEITHER
+    return last if last != _BOTH or likely == _BOTH else _NEITHER

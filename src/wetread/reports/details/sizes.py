@@ -15,7 +15,7 @@ fifteen sixteen seventeen eighteen nineteen twenty"""
 _IN_WORDS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 1)}
 _IN_WORDS["half a"] = "0.5"
 _SIZE_IN_WORDS = re.compile(
-    rf"(?<!point )(?<!ty[ -])\b(?:{'|'.join(_IN_WORDS)})(?= (?:{_UNIT})\b)",
+    rf"\b(?<!point )(?<!ty[ -])(?:{'|'.join(_IN_WORDS)})(?= (?:{_UNIT})\b)",
     re.IGNORECASE | re.ASCII,
 )
 """But not the end of a longer number, such as "two point five" or "twenty-two"."""

@@ -15,6 +15,7 @@ from wetread.reports.layout.named_rules import rule
 from wetread.reports.layout.words import GAP, LOWER, NEWLINE, START, TITLE, UPPER
 
 _SKIPPED = "#history #method #advice #aside"
+_FINDINGS = "#findings #preliminary #final"
 
 
 class Section(IntEnum):
@@ -50,6 +51,10 @@ class Layout:
     def count(self, words: Mask) -> Index:
         """For each text: how many of its words are among these?"""
         return np.diff(Bits.of(words).count_before(self.starts))
+
+    def listed(self, name: str) -> Index:
+        """The places of the words of this list of grammar.toml."""
+        return np.flatnonzero(self.cues.lexicon.listed(name).take(self.words["id"]))
 
     def in_sentences(self, words: Index, text: Index, first_word: Index, last_word: Index) -> Mask:
         """By sentence: is one of these places, among the words of all texts, in it?"""
@@ -105,7 +110,7 @@ def _with_sections(
     # swallow them: it ends with its line or, on the last line, with its sentence.
     skipped = rule("history or method", heading & cues(_SKIPPED))
     edge = heading | first
-    findings = heading & cues("#findings")
+    findings = heading & cues(_FINDINGS)
     announced = before(findings | skipped & before(findings, first), edge)
     content = ~cues("end colon dash") & ~heading | ~shifted(touches, -1)
     begun = after(content & ~heading, edge) | content & ~heading
@@ -126,10 +131,11 @@ def _with_sections(
     closes |= _findings_in_history(cues, skipped, edge | closes, begun, announced)
     skipping = after(skipped, edge | closes)
     ignored = skipping & ~edge
-    reporting = heading & cues("#findings #impression")
+    reporting = heading & cues(f"{_FINDINGS} #impression")
     first_history = after(skipped, edge | closes | cues.ends & begun) & before(reporting, first)
 
-    addendum = heading & cues("#addendum")
+    final = heading & cues("#final") & after(heading & cues("#preliminary"), first)
+    addendum = heading & cues("#addendum") | rule("final after preliminary", final)
     # An addendum above the report ends at the report's first heading; one below runs to the end.
     above = rule("addendum above", addendum & ~after(cues("= @ normal") & ~ignored, first))
     within = after(addendum & ~above, first) | after(above, edge)

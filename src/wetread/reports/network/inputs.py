@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from wetread.core.reports import Course
 from wetread.reports.layout.bits import Index
-from wetread.reports.layout.sections import Section
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import Reader, ReadTexts
 
-COLUMNS = ("word", "start", "end", "cue", "concept", "verdict", "context")
-"""A word's inputs: its three pieces, then what the rules made of it and of the sentence before."""
+COLUMNS = ("word", "start", "end", "cue", "concept", "verdict", "section")
+"""A word's inputs: its three pieces, then what the rules made of it."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def rule_inputs(reader: Reader) -> dict[str, list[str]]:
         "cue": ["", *(f"cue {kind}" for kind in reader.lexicon.kinds[1:])],
         "concept": [f"{said} {name}" for name in concepts for said in ("named", "raised")],
         "verdict": [f"{assertion.name} {course}" for assertion, course in verdicts],
-        "context": [*(f"after {name}" for name in concepts), "opens text", "under advice"],
+        "section": ["", "under advice"],
     }
 
 
@@ -52,7 +51,6 @@ class SentenceMaker:
             column: np.array([reader.inputs.get(name, 0) for name in names], np.uint16)
             for column, names in rule_inputs(reader).items()
         }
-        self._slight = reader.concepts.mask("nothing vague other")
 
     def sentences(self, reading: ReadTexts) -> Sentences:
         layout, cues, mentions = reading.layout, reading.layout.cues, reading.mentions
@@ -73,15 +71,6 @@ class SentenceMaker:
         rows[named, 4] = np.where(raised, if_raised, if_named)
         verdicts = self._numbers["verdict"].reshape(len(Assertion), -1)
         rows[named, 5] = verdicts[mentions.assertion, mentions.course]
-
-        # The context is the first finding that the sentence before raises: what "it" may mean.
-        context = np.zeros(len(start) + 1, np.uint16)
-        telling = raised & ~self._slight[mentions.concept] & (mentions.section != Section.IGNORED)
-        following, first = np.unique(np.searchsorted(start, named[telling], "right"), True)
-        context[following] = self._numbers["context"][mentions.concept[telling][first]]
-        context = context[:-1]
-        context[np.diff(text, prepend=-1) > 0] = self._numbers["context"][-2]
-        context[advice] = self._numbers["context"][-1]
-        rows[start, 6] = rows[end - 1, 6] = context
+        rows[start, 6] = rows[end - 1, 6] = self._numbers["section"].take(advice)
         words = layout.word[start] - origin, layout.word[end] - origin
         return Sentences(text, *words, start, end - start, rows)

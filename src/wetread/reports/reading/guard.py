@@ -85,8 +85,10 @@ def acute_but_unknown(cues: Cues) -> Bits:
 
 def goes_on(cues: Cues) -> Bits:
     """A sentence without a subject of its own says that blood goes on: "It is now larger"."""
-    subject = cues("= @ denies without denied") & ~cues("=other")
-    bare = cues("new stable remnant") & ~cues.in_sentence_with(subject)
+    subject, denial = cues("= @") & ~cues("=other =change"), cues("denies without denied")
+    same = cues("=change") & after(denial, cues("end acute new"))  # but not "no acute change"
+    lasts = cues("new stable remnant") & ~cues.in_sentence_with(denial | cues("=change"))
+    bare = (same | lasts) & ~cues.in_sentence_with(subject)
     return rule("guard: it goes on", bare & after(cues(_BLOOD), cues.opens_text))
 
 
@@ -114,6 +116,8 @@ def _denied_ahead(parsed: Clauses) -> Bits:
     item |= joins & after(joins, stops | negator)
     item |= cues("and") & (~shifted(cues("acute new"), 1) | shifted(cues(_BLOOD), -1))
     item |= cues("comma") & shifted(cues("acute new"), -1)
+    # Or "absence of a mass, of blood and of edema".
+    item |= joins & shifted(cues("relation") & shifted(cues.terms, 1), 1)
     begins |= item & ~before(particular(parsed), joins | stops | cues("listed"))
     return rule(
         "plain denial ahead",

@@ -31,6 +31,8 @@ from wetread.reports.reading.course import courses
 _GRAVE = """hemorrhage subdural_blood epidural_blood subarachnoid_blood hemorrhagic_transformation
 contusion dense_collection infarct stroke early_ischemic_sign herniation hydrocephalus midline_shift
 mass_effect effacement edema brain_swelling tumor metastasis mass fracture pneumocephalus"""
+_INSIDE = """@inside =named_hemorrhage =subdural_blood =epidural_blood =subarachnoid_blood
+=hydrocephalus"""
 _STRIPPED = " \t\r\n-*#_:\N{BULLET}"
 
 
@@ -51,6 +53,8 @@ class Mentions:
     """It raises a finding that the report must not be set aside with."""
     acute: Mask
     """It is acute or new blood or infarct, or a herniation."""
+    placed: Mask
+    """Its sentence places it inside the skull."""
     doubt: Index
     """Why the last guard will not let it pass: an index into `guard.DOUBTS`."""
     start: Index
@@ -103,6 +107,7 @@ def mentions_in(
         partial=_partial(parsed).take(at),
         grave=concepts.mask(_GRAVE)[concept] & raised,
         acute=acute,
+        placed=_placed(cues).take(at),
         doubt=doubt,
         start=layout.word[cues.start[at]] - origin,
         end=layout.word[cues.end[at] - 1] - origin,
@@ -150,6 +155,12 @@ def _grown(texts: Sequence[str], mentions: Mentions, some: Index) -> Index:
     places = list(zip(text.tolist(), spans, strict=True))
     grown = {(at, span) for at, span in set(places) if has_grown(texts[at][slice(*span)])}
     return some[np.array([place in grown for place in places], np.bool_)]
+
+
+def _placed(cues: Cues) -> Bits:
+    """A side or a region is enough for an infarct, but a hematoma there may be of the scalp."""
+    roughly = cues.in_sentence_with(cues("side @region @vessel @gray_white"))
+    return cues.in_sentence_with(cues(_INSIDE)) | roughly & ~cues("=hemorrhage =contusion")
 
 
 def _partial(parsed: Clauses) -> Bits:

@@ -14,6 +14,7 @@ from wetread.reports.layout.lexicon import Lexicon
 from wetread.reports.layout.named_rules import rule
 from wetread.reports.layout.sections import Layout, lay_out
 from wetread.reports.layout.typing_slips import mended
+from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.clauses import Clauses
 from wetread.reports.reading.concepts import Concepts
 from wetread.reports.reading.guard import acute_but_unknown, goes_on
@@ -65,7 +66,9 @@ class Reader:
         layout = lay_out(self.lexicon, self.lexicon.vocabulary.encode(texts))
         mentions, parsed, state = mentions_in(texts, layout, self.concepts)
         cues, read = layout.cues, layout.read
-        verdict = cues.per_text(cues("= normal denies denied") & read)
+        of_today = mentions.per_text(layout, mentions.assertion != Assertion.PAST)
+        verdict = cues.per_text(cues.terms & read) & of_today
+        verdict |= cues.per_text(cues("normal denies denied") & read)
         nondiagnostic = rule("nondiagnostic", cues.per_text(cues("unreadable") & read))
         return ReadTexts(
             texts,
