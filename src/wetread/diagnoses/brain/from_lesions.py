@@ -226,7 +226,9 @@ def _places(main: LesionGroup) -> _Chances:
 
     for name, sites in SITES_OF_FEATURE.items():
         touching = [one for one in main.lesions if not one.sites.keys().isdisjoint(sites)]
-        load = sum(one.load_in(site) for one in touching for site in sites)
+        # A lesion of the nuclei that only spills over their border has no other place.
+        outside = [one for one in touching if one.share_outside_nuclei]
+        load = sum(one.load_in(site) for one in outside for site in sites)
         settle(name, [one for one in touching if one.site in sites], touching, load)
     for name, depths in _DEPTHS.items():
         touching = [one for one in main.lesions if not set(one.depths).isdisjoint(depths)]
