@@ -96,7 +96,8 @@ def whole_process(*line, repeats=1):
 
 def fresh_call(function, *arguments):
     """A function of calls.py in a new process, which times itself."""
-    script = Path(__file__).resolve().with_name("calls.py")
-    usage, printed = _run([sys.executable, script, function, json.dumps(arguments, default=str)])
+    root = Path(__file__).resolve().parents[2]
+    line = ["env", f"PYTHONPATH={root}", sys.executable, "-m", "benchmarks.speed.calls"]
+    usage, printed = _run([*line, function, json.dumps(arguments, default=str)])
     usage.seconds, usage.cpu = json.loads(printed.splitlines()[-1])
     return usage
