@@ -1,6 +1,7 @@
 """Seconds, processor seconds and peak memory of a process together with all that it starts."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -96,8 +97,14 @@ def whole_process(*line, repeats=1):
 
 def fresh_call(function, *arguments):
     """A function of calls.py in a new process, which times itself."""
-    root = Path(__file__).resolve().parents[2]
-    line = ["env", f"PYTHONPATH={root}", sys.executable, "-m", "benchmarks.speed.calls"]
+    paths = [str(Path(__file__).resolve().parents[2]), *filter(None, [os.getenv("PYTHONPATH")])]
+    line = [
+        "env",
+        f"PYTHONPATH={os.pathsep.join(paths)}",
+        sys.executable,
+        "-m",
+        "benchmarks.speed.calls",
+    ]
     usage, printed = _run([*line, function, json.dumps(arguments, default=str)])
     usage.seconds, usage.cpu = json.loads(printed.splitlines()[-1])
     return usage
