@@ -10,8 +10,7 @@ install: .venv/installed
 
 # Many tests start a process. Where Python may keep no bytecode, each would compile the source anew.
 test: .venv/installed-dev
-	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,6 +27,7 @@ $(BIN)/pip:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+# The tests import only a part of these packages, so nothing is compiled until it is needed.
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/installed

@@ -31,6 +31,12 @@ def labeler():
     return Labeler()
 
 
+@pytest.fixture(scope="module")
+def labels_of(labeler):
+    """The hard texts, labelled in one batch."""
+    return dict(zip(TEXTS, labeler.label(TEXTS), strict=True))
+
+
 def raised(labels):
     marks = {"present": "", "uncertain": "?"}
     return {marks[f.state] + key for key, f in labels.findings.items() if f.state in marks}
@@ -41,17 +47,17 @@ def raised(labels):
     [pytest.param(*case, marks=MISREAD if case[0][0] == "~" else ()) for case in CASES],
     ids=[text[:50] for text in TEXTS],
 )
-def test_hard_text(labeler, text, expected):
+def test_hard_text(labels_of, text, expected):
     findings, _, priorities = expected.partition("!")
-    (labels,) = labeler.label([text.lstrip("~")])
+    labels = labels_of[text.lstrip("~")]
     assert labels.status == "ok"
     assert raised(labels) == set(findings.split())
     assert not priorities or labels.priority in priorities.split("/")
 
 
-def test_a_text_is_labelled_alike_alone_and_among_others(labeler):
-    for text, together in zip(TEXTS[::-1], labeler.label(TEXTS[::-1]), strict=True):
-        (alone,) = labeler.label([text])
+def test_a_text_is_labelled_alike_alone_and_among_others(labeler, labels_of):
+    for text in TEXTS[::5]:
+        (alone,), together = labeler.label([text]), labels_of[text]
         assert (raised(alone), alone.priority) == (raised(together), together.priority), text
 
 

@@ -125,11 +125,11 @@ def test_registration_finds_a_known_motion_across_contrasts_and_repeats(template
 
 
 def test_bad_sequences_are_dropped_and_the_next_best_gives_the_anatomy(template):
-    noise, top = (
-        Image(not_a_usable_brain(kind, template), template.grid) for kind in ("noise", "top only")
+    ct, top = (
+        Image(not_a_usable_brain(kind, template), template.grid) for kind in ("ct", "top only")
     )
     aligned = align_study(
-        Study({Sequence.T1: noise, Sequence.FLAIR: template, Sequence.GRE: top}), MODEL
+        Study({Sequence.T1: ct, Sequence.FLAIR: template, Sequence.GRE: top}), MODEL
     )
     assert aligned.reference is Sequence.FLAIR
     assert list(aligned.images) == [Sequence.FLAIR]

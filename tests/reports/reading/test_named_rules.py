@@ -33,10 +33,10 @@ def details(text):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_rule(name):
     text, expected = EXAMPLES[name]
-    assert reading(text) == expected
+    usual = details(text)
+    assert usual[0] == expected
     with watching(without=name):
-        otherwise = details(text)
-    assert otherwise != details(text)
+        assert details(text) != usual
 
 
 def test_every_rule_has_an_example():

@@ -111,7 +111,7 @@ def test_missing_and_unusable_sequences_are_unknown(demo_inputs, demo_result, tm
         ("missing", "no such"),
         ("truncated", "truncated"),
         ("text", "not a NIfTI"),
-        ("noise", "no brain"),
+        ("blank", "same value"),
         ("infant", "under 2"),
     ],
 )
@@ -122,9 +122,9 @@ def test_bad_input_gets_exit_2_and_no_output(demo_inputs, tmp_path, run_wetread,
         (study / "flair.nii.gz").write_bytes(
             {"truncated": whole[:9000], "text": b"text"}.get(fault, whole)
         )
-    if fault == "noise":
-        noise = np.random.default_rng(0).random((60, 60, 60), np.float32)
-        nibabel.Nifti1Image(noise, np.diag([-3, 3, 3, 1])).to_filename(study / "flair.nii.gz")
+    if fault == "blank":
+        blank = np.zeros((60, 60, 60), np.float32)
+        nibabel.Nifti1Image(blank, np.diag([-3, 3, 3, 1])).to_filename(study / "flair.nii.gz")
     done = run_wetread(
         "diagnose", study, "-o", tmp_path / "out", "--age", 1 if fault == "infant" else 50
     )

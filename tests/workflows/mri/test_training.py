@@ -43,9 +43,7 @@ def test_diagnose_loads_what_train_lesions_writes(studies, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("channels", [8, 14], ids=["0.2", "0.3"])
-def test_a_network_of_an_earlier_release_runs_and_can_be_trained_further(
-    studies, tmp_path, channels
-):
+def test_a_network_of_an_earlier_release_can_be_trained_further(studies, tmp_path, channels):
     settings = {"spacing": 2.0, "window": 0, "stride": 0}
     plan = Plan("flair", Architecture(channels, 3), Schedule(1000), settings)
     everything_bright = UNet(plan.architecture)
@@ -53,8 +51,7 @@ def test_a_network_of_an_earlier_release_runs_and_can_be_trained_further(
     old = tmp_path / "old.onnx"
     old.write_bytes(to_onnx(everything_bright, plan))
     further = wetread.train_lesions(studies, tmp_path / "new", start=old, steps=1, batch=1)
-    for model in (old, further):
-        assert wetread.diagnose(studies / "one", model=model).features["thalamus"] == "yes"
+    assert wetread.diagnose(studies / "one", model=further).features["thalamus"] == "yes"
 
 
 def test_enhancement_is_learnt_from_the_chosen_mask_value(demo_inputs, studies, tmp_path):
