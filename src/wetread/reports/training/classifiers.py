@@ -154,12 +154,17 @@ def _svm(model: Arrays, counts: sparse.csr_array) -> Floats:
 
 def _forest(model: Arrays, counts: sparse.csr_array) -> Floats:
     used, feature = np.unique(model["feature"], return_inverse=True)
-    values, rows = counts[:, used].toarray(), np.arange(counts.shape[0])[:, None]
-    node = np.tile(model["roots"], (len(values), 1))
+    values, trees = counts[:, used].astype(np.float32).toarray(), len(model["roots"])
+    children, split = model["children"], model["split"]
+    # One walk for each report and tree. Most reach a leaf long before the deepest does.
+    node = np.tile(model["roots"], len(values))
+    walking = np.arange(len(node))
     for _ in range(int(model["depth"])):
-        right = values[rows, feature[node]] > model["split"][node]
-        node = model["children"][node, right.astype(np.intp)]
-    return np.asarray(model["share"][node].mean(axis=1))
+        at = node[walking]
+        right = values[walking // trees, feature[at]] > split[at]
+        node[walking] = children[at, right.astype(np.intp)]
+        walking = walking[node[walking] != at]
+    return np.asarray(model["share"][node].reshape(-1, trees).mean(axis=1))
 
 
 def _mlp(model: Arrays, counts: sparse.csr_array) -> Floats:
