@@ -58,8 +58,9 @@ def test_a_side_needs_a_word_for_it(monkeypatch):
         monkeypatch,
         lambda said: replace(said, topic=np.where(said.topic == kind, left, said.topic)),
     )
-    bare, sided = LABELER.label(["Acute subdural hematoma.", "Acute left subdural hematoma."])
-    assert (bare.details["hemorrhage_side"], sided.details["hemorrhage_side"]) == (None, "left")
+    texts = [f"Acute {word} subdural hematoma." for word in ("", "left", "bilateral")]
+    sides = [labels.details["hemorrhage_side"] for labels in LABELER.label(texts)]
+    assert sides == [None, "left", "bilateral"]
 
 
 @pytest.mark.parametrize(

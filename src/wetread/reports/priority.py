@@ -25,7 +25,7 @@ FACT_TOPICS = {
 _DANGERS = """infection dense_artery occlusion thrombus sinus_thrombosis aneurysm spine_fracture
 anoxia"""
 _FAINT = 0.1
-_LEARNT = [key for key in FINDINGS if key in TOPICS]
+_FINDING_TOPICS = [key for key in FINDINGS if key in TOPICS]
 _QUALITIES = (
     "",
     "uncertain",
@@ -75,7 +75,7 @@ def other_facts(
     abnormal = [
         *(raised for name, raised in concepts.items() if name != "nothing"),
         *(state != ABSENT for state in states.values()),
-        said.per_text(said.raising("other", "danger", "occlusion", *_LEARNT)),
+        said.per_text(said.raising("other", "danger", "occlusion", *_FINDING_TOPICS)),
         reading.unexplained,
     ]
     return {

@@ -14,16 +14,31 @@ from wetread.mri.anatomy.alignment import align_study
 from wetread.mri.anatomy.locate import as_magnitude
 from wetread.mri.anatomy.model import AnatomyModel
 from wetread.mri.checks.contrast import check_contrast
+from wetread.mri.features.extract import ThresholdedSignal
+from wetread.mri.features.thresholds import parse_thresholds
 from wetread.mri.geometry import resample, rotation
+from wetread.mri.signal.detectors import LEARNED
 from wetread.mri.simulate.fields import smooth_noise
 from wetread.mri.simulate.study import Scanner
 from wetread.studies.opening import open_study
+from wetread.workflows.mri.models import Models
 
 
 @pytest.fixture(scope="module")
-def aligned(template_head):
+def healthy(template_head):
     study = Scanner(np.random.default_rng(2), template_head).scan(None)
-    return align_study(study, AnatomyModel.shipped())
+    return analyse(study, AnatomyModel.shipped(), Models({}).detectors(LEARNED))
+
+
+@pytest.fixture
+def aligned(healthy):
+    return healthy.aligned
+
+
+def test_a_healthy_head_under_its_right_names_shows_nothing(healthy):
+    reading = ThresholdedSignal(healthy.measurements, parse_thresholds())
+    assert not any(map(reading.regions_with, healthy.signal.maps))
+    assert not healthy.lesions.notable
 
 
 @pytest.mark.parametrize(

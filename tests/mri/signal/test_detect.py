@@ -43,12 +43,6 @@ def nuclei(scanner, guide):
     return (scanner.shapes.guides.data[guide] > 0.5).astype(np.float32)
 
 
-def test_a_healthy_head_shows_nothing(scanner):
-    found, analysis = flagged(scanner.scan(None))
-    assert found == {}
-    assert not analysis.lesions.notable
-
-
 def test_a_search_leaves_no_scan_to_the_garbage_collector(template_anatomy):
     """It runs too seldom for arrays of this size, so a loop over studies would fill the memory."""
     study = AlignedStudy(Sequence.T1, template_anatomy, {}, {}, {})

@@ -36,6 +36,8 @@ def sides_of_blood(layout: Layout, said: Statements, blood: Mask) -> list[Detail
         if bleeds >= _LIKELY:
             shares = {"left": on_left / bleeds, "right": on_right / bleeds}
             sides = _in_sentence(shares, named, last[text], opposite)
+            if sides and both and not (left or right):  # "both" cannot bear out one side
+                sides = _BOTH
         found[text] |= sides
         last[text] = sides or named or last[text]
     return list(map(_NAMES.get, found))
