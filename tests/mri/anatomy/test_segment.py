@@ -164,6 +164,4 @@ def test_a_real_head_and_its_mirror_image_get_mirrored_nuclei(real_data):
     straight, mirrored = (
         find_anatomy(scan, MODEL).box.data for scan in (image, Image(image.data[::-1], grid))
     )
-    # In 8 bits, a last digit of the input can tip a rounding, and so move a few shares.
-    differences = np.abs(straight - mirrored[MIRRORED, ::-1])
-    assert differences.max() < 0.1 and np.quantile(differences, 0.999) < 0.02
+    assert np.abs(straight - mirrored[MIRRORED, ::-1]).max() < 0.02

@@ -28,7 +28,9 @@ STANDARD_CENTRES = (
 
 
 def centre_of_mass(weights: Floats, grid: Grid) -> Floats:
-    profiles = [weights.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
+    # Summed in double precision. In single, the last digits depend on the order of the voxels,
+    # and the 8-bit networks that look from this pose would enlarge them.
+    profiles = [weights.sum(axis=others, dtype=np.float64) for others in ((1, 2), (0, 2), (0, 1))]
     index = [profile @ np.arange(profile.size) / max(profile.sum(), 1e-9) for profile in profiles]
     return transform_points(grid.affine, index)
 
