@@ -1,6 +1,5 @@
 """The whole-brain features that a study's lesions give. What is not measured stays unknown."""
 
-from collections.abc import Sequence
 from statistics import median
 
 from wetread.core.differential import ImageDetail
@@ -21,7 +20,17 @@ from wetread.core.lesions import (
     fullness,
 )
 from wetread.core.signal import Signal
-from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, groups_of, is_confluent
+from wetread.diagnoses.brain.main_lesions import (
+    LARGE_ML,
+    MASS_ML,
+    WHITE_MATTER,
+    is_white_matter_disease,
+    led_by_mass,
+    main_and_others,
+    on_t2_alone,
+    scattered_spots,
+)
+from wetread.diagnoses.draft.groups import DIFFUSION, LesionGroup, is_confluent
 from wetread.diagnoses.draft.words import is_fluid
 
 _Chances = dict[str, float]
@@ -40,7 +49,7 @@ SITES_OF_FEATURE: dict[str, tuple[Site, ...]] = {
 }
 _DEPTHS = {
     "cortex": (Depth.CORTEX,),
-    "white_matter": (Depth.JUXTACORTICAL, Depth.DEEP, Depth.PERIVENTRICULAR),
+    "white_matter": WHITE_MATTER,
     "juxtacortical": (Depth.JUXTACORTICAL,),
     "deep_white_matter": (Depth.DEEP,),
     "periventricular": (Depth.PERIVENTRICULAR,),
@@ -75,9 +84,8 @@ _LIKELY, _POSSIBLE, _UNLIKELY = 0.85, 0.6, 0.15
 _FEW_ENOUGH_TO_COUNT = 40
 _SPECK_ML, _OVOID_ML = 0.03, 0.12
 _PLAIN_SHARE = 0.15
-_MASS_ML, _LARGE_ML, _SATELLITE_ML = 5.0, 20.0, 0.3
-_MASS_FULLNESS, _OVOID_FULLNESS, _PARTLY_FLUID, _SYMMETRIC = 0.1, 0.2, 0.1, 0.6
-_SMALL_MM, _SPOT_MM = 12, 6
+_OVOID_FULLNESS, _PARTLY_FLUID, _SYMMETRIC = 0.2, 0.1, 0.6
+_SMALL_MM = 12
 _DEEP_FALL = 0.55
 """Of ADC, over that of normal white matter."""
 
@@ -86,7 +94,7 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
     """`nuclei` holds the paper's features of the same study."""
     chances: _Chances = {}
     if lesions.each:
-        main, others = _main_and_others(lesions)
+        main, others = main_and_others(lesions)
         chances = {
             **_places(main),
             **_plaques(main),
@@ -109,78 +117,6 @@ def lesion_features(lesions: Lesions, nuclei: Features, detail: ImageDetail) -> 
     return Features(values, {n: {"yes": c, "no": 1 - c} for n, c in chances.items() if 0 < c < 1})
 
 
-def _scattered_spots(lesions: Sequence[Lesion]) -> list[Lesion]:
-    """The bright spots of the white matter, if three or more are larger than specks."""
-    spots = [
-        one
-        for one in lesions
-        if one.depth in _DEPTHS["white_matter"]
-        and one.diameter_mm >= _SPOT_MM
-        and Signal.FLAIR_INCREASED in one.signals
-    ]
-    return spots if len(spots) >= 3 else []
-
-
-def _main_and_others(lesions: Lesions) -> tuple[LesionGroup, list[Lesion]]:
-    """Those of the disease at hand, and those that may be a second disease beside it."""
-    groups = groups_of(lesions)
-    groups = [group for group in groups if group.notable] or groups
-    every = sorted((one for group in groups for one in group.lesions), key=lambda e: -e.volume_ml)
-    first, largest, total = groups[0], every[0], sum(one.volume_ml for one in every)
-    own_group = next(group for group in groups if largest in group.lesions)
-    may_be_scar = own_group.is_cavity or _on_t2_alone(largest)
-    if _led_by_mass(every) and largest.volume_ml >= total / 2 and not may_be_scar:
-        # A tumor, with any other lesion that both enhances and is bright.
-        satellites = [
-            one
-            for one in every[1:]
-            if one.signals.get(Signal.ENHANCEMENT, 0) >= _SATELLITE_ML and len(one.signals) > 1
-        ]
-        members = [largest, *satellites]
-        if own_group.signal in DIFFUSION:
-            members = list(own_group.lesions)
-        first = own_group
-    elif first.signal in DIFFUSION or first.is_cavity or first.volume_ml >= total / 2:
-        members = list(first.lesions)
-    else:
-        members, first = every, own_group
-    return LesionGroup(first.signal, tuple(members), True), [e for e in every if e not in members]
-
-
-def _led_by_mass(lesions: Sequence[Lesion]) -> bool:
-    """Whether the first is large and round, and more than the largest of many plaques."""
-    largest, *rest = lesions
-    compact = fullness(largest.volume_ml, largest.diameter_mm) >= _MASS_FULLNESS
-    like_the_rest = (
-        largest.volume_ml < _LARGE_ML
-        and largest.depth in _DEPTHS["white_matter"]
-        and Depth.CORTEX not in largest.depths
-        and Signal.ENHANCEMENT not in largest.signals
-        and sum(one.volume_ml for one in _scattered_spots(rest)) >= largest.volume_ml / 3
-    )
-    return (
-        largest.volume_ml >= _MASS_ML and compact and not (is_confluent(largest) or like_the_rest)
-    )
-
-
-def _on_t2_alone(lesion: Lesion) -> bool:
-    """There a tumor and an old infarct have the same signal."""
-    return list(lesion.signals) == [Signal.T2_INCREASED]
-
-
-def _is_white_matter_disease(main: LesionGroup) -> bool:
-    """Scattered spots or confluent bands, and no infarct or mass that dwarfs them."""
-    largest = main.lesions[0]
-    if main.signal in DIFFUSION or (main.dominant and _led_by_mass(main.lesions)):
-        return False
-    in_white_matter = [one for one in main.lesions if one.depth in _DEPTHS["white_matter"]]
-    return bool(
-        is_confluent(largest)
-        or _scattered_spots(main.lesions)
-        or (not main.dominant and len(in_white_matter) >= max(2, len(main.lesions) / 2))
-    )
-
-
 def _beyond(value: float, limit: float) -> float:
     """A chance that is even at the limit, and sure 25% from it: no one voxel may tip a ranking."""
     return round(min(max(0.5 + 2 * (value / limit - 1), 0.0), 1.0), 2)
@@ -194,7 +130,7 @@ def _ovoid(lesion: Lesion) -> float:
 
 def _plaques(main: LesionGroup) -> _Chances:
     """What tells demyelination from small vessel disease: even one such lesion, and more so two."""
-    if not _is_white_matter_disease(main):
+    if not is_white_matter_disease(main):
         return {}
     chances: _Chances = {"white_matter": 1.0}
     plaques = [one for one in main.lesions if one.volume_ml >= _SPECK_ML]
@@ -203,7 +139,7 @@ def _plaques(main: LesionGroup) -> _Chances:
         if there := [one for one in plaques if not one.sites.keys().isdisjoint(sites)]:
             plain = len(there) > 1 or there[0].diameter_mm >= _SMALL_MM
             chances[name] = 1.0 if plain else _LIKELY
-    if main.volume_ml < _LARGE_ML:  # in more, plaques run together and lose their shapes
+    if main.volume_ml < LARGE_ML:  # in more, plaques run together and lose their shapes
         ovoid, fingers = sum(map(_ovoid, plaques)), sum(one.perpendicular for one in plaques)
         # Among many spots of any cause, a few are ovoid by chance, and one may be perpendicular.
         many = _beyond(ovoid, max(1.5, len(main.lesions) / 8))
@@ -215,7 +151,7 @@ def _plaques(main: LesionGroup) -> _Chances:
 def _places(main: LesionGroup) -> _Chances:
     """Yes where much of the disease lies, no where none does, and unknown between."""
     chances: _Chances = {}
-    one_piece = main.dominant is not None and not _is_white_matter_disease(main)
+    one_piece = main.dominant is not None and not is_white_matter_disease(main)
 
     def settle(name: str, plainly: list[Lesion], touching: list[Lesion], load: float) -> None:
         many = not one_piece and len(plainly) >= max(2, _PLAIN_SHARE * len(main.lesions))
@@ -234,11 +170,11 @@ def _places(main: LesionGroup) -> _Chances:
         touching = [one for one in main.lesions if not set(one.depths).isdisjoint(depths)]
         plainly = [one for one in touching if one.depth in depths]
         settle(name, plainly, touching, sum(one.volume_ml for one in plainly))
-    if _is_white_matter_disease(main):
+    if is_white_matter_disease(main):
         # In which lobe, or which part of the brainstem, a plaque lies tells next to nothing.
         for name in ("cerebral_lobe", *LOBES, *BRAINSTEM):
             chances.pop(name, None)
-    small = [one for one in main.lesions if one.volume_ml < _MASS_ML]
+    small = [one for one in main.lesions if one.volume_ml < MASS_ML]
     for landmark, name in _LANDMARKS.items():
         load = sum(one.volume_ml for one in small if landmark in one.landmarks)
         if load >= _PLAIN_SHARE * main.volume_ml:
@@ -250,7 +186,7 @@ def _places(main: LesionGroup) -> _Chances:
     largest = main.lesions[0]
     if main.territory and (main.volume_ml >= 1 or len(main.lesions) >= 3):
         chances["arterial_territory"] = 1.0
-    elif main.shared_territory and _on_t2_alone(largest) and Depth.CORTEX in largest.depths:
+    elif main.shared_territory and on_t2_alone(largest) and Depth.CORTEX in largest.depths:
         # One piece may be a tumor that happens to lie there; several seldom are.
         chances["arterial_territory"] = _POSSIBLE if main.dominant else _LIKELY
     return chances
@@ -268,8 +204,8 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
     # Plaques count by their number, however large the largest is.
     plaques = (
         []
-        if _led_by_mass(main.lesions) or main.signal in DIFFUSION
-        else _scattered_spots(main.lesions)
+        if led_by_mass(main.lesions) or main.signal in DIFFUSION
+        else scattered_spots(main.lesions)
     )
     two_sides = min(left, right) >= _PLAIN_SHARE or len({one.side for one in plaques}) > 1
     if two_sides or (share(Side.BILATERAL) >= 0.5 and symmetric):
@@ -290,8 +226,8 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
     if confluent:
         chances["confluent"] = 1.0
     else:
-        chances["large_lesion"] = _beyond(largest.volume_ml, _LARGE_ML)
-        if len(main.lesions) > 1 and largest.volume_ml < _MASS_ML:
+        chances["large_lesion"] = _beyond(largest.volume_ml, LARGE_ML)
+        if len(main.lesions) > 1 and largest.volume_ml < MASS_ML:
             chances["confluent"] = 0.0
     if chances.get("multiple_lesions") and len(main.lesions) <= _FEW_ENOUGH_TO_COUNT:
         chances["countless_lesions"] = 0.0
@@ -303,7 +239,7 @@ def _spread(main: LesionGroup, lesions: Lesions) -> _Chances:
 
 def _signals(main: LesionGroup, lesions: Lesions, nuclei: Features) -> _Chances:
     chances: _Chances = {}
-    small = main.signal is Signal.FLAIR_INCREASED and not _led_by_mass(main.lesions)
+    small = main.signal is Signal.FLAIR_INCREASED and not led_by_mass(main.lesions)
     for signal in lesions.searched:
         if signal not in FEATURES_OF_SIGNAL:
             continue
@@ -345,26 +281,22 @@ def _look(main: LesionGroup, lesions: Lesions) -> _Chances:
     enhancing = largest.signals.get(Signal.ENHANCEMENT, 0)
     if main.is_cavity:
         chances |= {"like_csf": _LIKELY, "mass": _UNLIKELY}
-        if Depth.CORTEX in largest.depths and largest.volume_ml >= _MASS_ML:
+        if Depth.CORTEX in largest.depths and largest.volume_ml >= MASS_ML:
             chances["encephalomalacia"] = 1.0
         return chances
-    if (
-        _led_by_mass(main.lesions)
-        and main.signal not in DIFFUSION
-        and largest.site not in DEEP_GRAY
-    ):
+    if led_by_mass(main.lesions) and main.signal not in DIFFUSION and largest.site not in DEEP_GRAY:
         # One large plaque among others looks the same.
         if main.signal is Signal.ENHANCEMENT:
             chances["mass"] = 1.0
-        elif largest.volume_ml >= main.volume_ml / 2 and not _on_t2_alone(largest):
+        elif largest.volume_ml >= main.volume_ml / 2 and not on_t2_alone(largest):
             chances["mass"] = 0.9
-    elif main.signal is not Signal.ENHANCEMENT and not _led_by_mass(main.lesions):
+    elif main.signal is not Signal.ENHANCEMENT and not led_by_mass(main.lesions):
         chances["mass"] = 0.0
-    if _on_t2_alone(largest) and is_fluid(largest, _PARTLY_FLUID):
+    if on_t2_alone(largest) and is_fluid(largest, _PARTLY_FLUID):
         chances["cyst"] = _LIKELY  # which a fresh infarct never holds
     if main.signal is Signal.ENHANCEMENT and largest.enhancement in FEATURE_OF_PATTERN:
         chances[FEATURE_OF_PATTERN[largest.enhancement]] = 0.9
-        if largest.enhancement is Enhancement.RING and enhancing >= _MASS_ML:
+        if largest.enhancement is Enhancement.RING and enhancing >= MASS_ML:
             chances |= {"thick_ring": _LIKELY, "necrosis": _LIKELY}
         if largest.enhancement is not Enhancement.PATCHY and largest.volume_ml >= 1.5 * enhancing:
             chances["edema"] = _LIKELY
@@ -378,12 +310,12 @@ def _pressure(main: LesionGroup, lesions: Lesions) -> _Chances:
     if main.is_cavity or shift is None:
         return chances
     drawn_in = largest.side is (Side.RIGHT if shift > 0 else Side.LEFT)
-    if abs(shift) >= LEAST_SHIFT_MM and largest.volume_ml >= _MASS_ML and not drawn_in:
+    if abs(shift) >= LEAST_SHIFT_MM and largest.volume_ml >= MASS_ML and not drawn_in:
         chances["midline_shift"] = 1.0
-    elif largest.volume_ml < _LARGE_ML:
+    elif largest.volume_ml < LARGE_ML:
         chances["midline_shift"] = 0.0
     ratio = lesions.ventricle_ratio(largest.side)
-    if not ratio or largest.volume_ml < _LARGE_ML or Depth.CORTEX not in largest.depths:
+    if not ratio or largest.volume_ml < LARGE_ML or Depth.CORTEX not in largest.depths:
         return chances
     if (narrow := _beyond(1 / ratio, UNEQUAL_VENTRICLES)) > 0.5:
         chances["mass_effect"] = narrow
