@@ -33,7 +33,7 @@ from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
 from wetread.reports.statements import Statements
 from wetread.reports.states import ABSENT, Floats
-from wetread.reports.verdicts import dismissed, in_caveat, standing, verdicts
+from wetread.reports.verdicts import dismissed, standing, verdicts
 
 if TYPE_CHECKING:
     from wetread.reports.training.local import LocalModel
@@ -243,7 +243,7 @@ class Labeler:
             grade = self._weigher.grade[finding, mentions.concept]
             grave = mentions.acute & (grade >= 0)
             if key == "infarct":
-                grave &= ~(found.dismissed[:, finding] & in_caveat(reading))
+                grave &= ~(found.dismissed[:, finding] & reading.in_caveat)
             else:
                 grave |= (grade == NAMED) & (mentions.course != Course.OLD)
             lost = found.dismissed[:, finding] | (states[key][mentions.text] == ABSENT)

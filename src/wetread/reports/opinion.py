@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wetread.reports.layout.bits import Index
-from wetread.reports.reading.mentions import Mentions, sentences_at
+from wetread.reports.layout.sections import InSentences
+from wetread.reports.reading.mentions import sentences_at
 from wetread.reports.reading.reader import ReadTexts
 from wetread.reports.statements import Statements
 from wetread.reports.states import Floats
@@ -44,5 +45,5 @@ def deciding_sentences(
     return found
 
 
-def _words(entries: Mentions | Statements, at: Index) -> Index:
+def _words(entries: InSentences, at: Index) -> Index:
     return np.array([np.append(entries.first_word, -1)[at], np.append(entries.last_word, -1)[at]])

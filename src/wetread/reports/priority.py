@@ -12,7 +12,7 @@ from wetread.core.errors import InputError
 from wetread.core.reports import FINDINGS, Course, Priority
 from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
-from wetread.reports.statements import TOPICS, Statements
+from wetread.reports.statements import LEARNT_FINDINGS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 
 _FORMAT = 1
@@ -25,7 +25,6 @@ FACT_TOPICS = {
 _DANGERS = """infection dense_artery occlusion thrombus sinus_thrombosis aneurysm spine_fracture
 anoxia"""
 _FAINT = 0.1
-_FINDING_TOPICS = [key for key in FINDINGS if key in TOPICS]
 _QUALITIES = (
     "",
     "uncertain",
@@ -75,7 +74,7 @@ def other_facts(
     abnormal = [
         *(raised for name, raised in concepts.items() if name != "nothing"),
         *(state != ABSENT for state in states.values()),
-        said.per_text(said.raising("other", "danger", "occlusion", *_FINDING_TOPICS)),
+        said.per_text(said.raising("other", "danger", "occlusion", *LEARNT_FINDINGS)),
         reading.unexplained,
     ]
     return {

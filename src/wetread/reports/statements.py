@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from wetread.core.reports import COMPARTMENTS, Course
+from wetread.core.reports import COMPARTMENTS, FINDINGS, Course
 from wetread.reports.layout.bits import Index, Mask
-from wetread.reports.layout.sections import Layout
+from wetread.reports.layout.sections import InSentences
 from wetread.reports.states import Floats
 
 TOPICS = (
@@ -18,6 +18,8 @@ TOPICS = (
     *("nondiagnostic", "follow_up", "left_blood", "right_blood", "resolved_blood"),
 )
 """In the order of the network's outputs. corpus/README.md defines them."""
+LEARNT_FINDINGS = tuple(key for key in FINDINGS if key in TOPICS)
+"""A finding that was added since the network was trained rests on the rules alone."""
 PART_OF = {
     **dict.fromkeys([*COMPARTMENTS, "left_blood", "right_blood"], "hemorrhage"),
     "midline_shift": "mass_effect",
@@ -37,20 +39,16 @@ _SURE = 0.7
 
 
 @dataclass(frozen=True)
-class Statements:
+class Statements(InSentences):
     """One entry for each sentence and topic that it may raise, in reading order."""
 
-    texts: int
-    text: Index
-    first_word: Index
-    last_word: Index
-    """The sentence, as in `Mentions`."""
     topic: Index
     chances: Floats
     """By entry and quality."""
+    texts: int
 
     def take(self, some: Mask) -> "Statements":
-        return replace(self, **{f.name: getattr(self, f.name)[some] for f in fields(self)[1:]})
+        return replace(self, **{f.name: getattr(self, f.name)[some] for f in fields(self)[:-1]})
 
     def one_a_sentence(self) -> "Statements":
         """The first entry of each sentence."""
@@ -70,20 +68,15 @@ class Statements:
     def raising(self, *topics: str) -> Mask:
         return self.about(*topics) & self.called("raised")
 
-    def having(self, layout: Layout, listed: str) -> Mask:
-        """By entry: does its sentence hold a word of this list of grammar.toml?"""
-        return layout.in_sentences(
-            layout.listed(listed), self.text, self.first_word, self.last_word
-        )
-
-    def in_sentences(self, text: Index, first_word: Index) -> Floats:
-        """By each of these sentences, and by topic: the probability that it is raised there."""
-        texts, words = np.append(text, self.text), np.append(first_word, self.first_word)
+    def raised_beside(self, others: InSentences) -> Floats:
+        """By each of these, and by topic: the probability that its sentence raises the topic."""
+        texts = np.append(others.text, self.text)
+        words = np.append(others.first_word, self.first_word)
         places = np.ravel_multi_index((texts, words), (self.texts, words.max(initial=0) + 1))
         distinct, sentence = np.unique(places, return_inverse=True)
         chances = np.zeros((len(distinct), len(TOPICS)))
-        chances[sentence[len(text) :], self.topic] = self.chance("raised")
-        return chances[sentence[: len(text)]]
+        chances[sentence[len(others.text) :], self.topic] = self.chance("raised")
+        return chances[sentence[: len(others.text)]]
 
     def per_text(self, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=self.texts) > 0

@@ -10,7 +10,7 @@ from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.mentions import Mentions
 from wetread.reports.reading.reader import ReadTexts
-from wetread.reports.statements import PART_OF, TOPICS, Statements
+from wetread.reports.statements import LEARNT_FINDINGS, PART_OF, TOPICS, Statements
 from wetread.reports.states import ABSENT, PRESENT, UNCERTAIN, Floats
 
 _VOTES = {
@@ -27,9 +27,8 @@ _SURELY_ABSENT, _LIKELY_ABSENT = 0.02, 0.25
 """The second is enough in a caveat."""
 _LEAST = 0.002
 """The network is never believed to be surer than this."""
-_LEARNT = [at for at, key in enumerate(FINDINGS) if key in TOPICS]
-"""A finding that was added since the network was trained rests on the rules alone."""
-_TOPIC = [TOPICS.index(FINDINGS[at]) for at in _LEARNT]
+_LEARNT = [FINDINGS.index(key) for key in LEARNT_FINDINGS]
+_TOPIC = [TOPICS.index(key) for key in LEARNT_FINDINGS]
 
 
 @dataclass(frozen=True)
@@ -106,18 +105,13 @@ def dismissed(said: Statements, reading: ReadTexts, weigher: Weigher) -> Mask:
     and is placed inside the skull by its sentence, is never dismissed.
     """
     mentions = reading.mentions
-    least = np.where(in_caveat(reading), _LIKELY_ABSENT, _SURELY_ABSENT)
+    least = np.where(reading.in_caveat, _LIKELY_ABSENT, _SURELY_ABSENT)
     grade = weigher.grade.T[mentions.concept]
     kept = _is_vital(grade, mentions.course[:, None]) & mentions.placed[:, None]
     raised = (grade >= 0) & (mentions.assertion >= Assertion.HEDGED)[:, None]
     chances = np.ones(grade.shape)
-    chances[:, _LEARNT] = said.in_sentences(mentions.text, mentions.first_word)[:, _TOPIC]
+    chances[:, _LEARNT] = said.raised_beside(mentions)[:, _TOPIC]
     return np.asarray(raised & ~kept & (chances < least[:, None]))
-
-
-def in_caveat(reading: ReadTexts) -> Mask:
-    """By mention: its sentence says what may be, as in "early infarcts can go unseen"."""
-    return reading.mentions.sentence_holds(reading.layout, reading.layout.listed("caveat"))
 
 
 def standing(

@@ -105,7 +105,7 @@ def _sizes(
         [said.raising(topic) & (states[topic] != ABSENT)[said.text] for topic in _MEASURED], axis=0
     )
     said = said.take(stating)
-    said = said.take(said.having(reading.layout, "units"))
+    said = said.take(reading.layout.in_sentences(reading.layout.listed("units"), said))
     places = sentences_at(reading.texts, said.text, said.first_word, said.last_word)
     largest: dict[str, dict[int, float]] = {topic: {} for topic in _MEASURED}
     for text, at, (start, end) in zip(said.text.tolist(), said.topic.tolist(), places, strict=True):

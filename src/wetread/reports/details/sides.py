@@ -24,8 +24,10 @@ def sides_of_blood(layout: Layout, said: Statements, blood: Mask) -> list[Detail
     said = said.take(blood[said.text] & said.about(*_HOSTS, "left_blood", "right_blood"))
     told = said.take(said.about(*_HOSTS) & (said.chance("raised") >= _LIKELY)).one_a_sentence()
     topics = [TOPICS.index(topic) for topic in ("hemorrhage", "left_blood", "right_blood")]
-    chances = said.in_sentences(told.text, told.first_word)[:, topics].tolist()
-    words = np.column_stack([told.having(layout, listed) for listed in _WORDS]).tolist()
+    chances = said.raised_beside(told)[:, topics].tolist()
+    words = np.column_stack(
+        [layout.in_sentences(layout.listed(name), told) for name in _WORDS]
+    ).tolist()
 
     found, last = [_NEITHER] * said.texts, [_NEITHER] * said.texts
     for text, (bleeds, on_left, on_right), (left, right, both, opposite) in zip(

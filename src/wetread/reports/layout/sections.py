@@ -27,6 +27,16 @@ class Section(IntEnum):
 
 
 @dataclass(frozen=True)
+class InSentences:
+    """Entries that each lie in one sentence of one text."""
+
+    text: Index
+    first_word: Index
+    last_word: Index
+    """The sentence, in the words of its own text."""
+
+
+@dataclass(frozen=True)
 class Layout:
     words: NDArray[np.void]
     starts: Index
@@ -56,10 +66,10 @@ class Layout:
         """The places of the words of this list of grammar.toml."""
         return np.flatnonzero(self.cues.lexicon.listed(name).take(self.words["id"]))
 
-    def in_sentences(self, words: Index, text: Index, first_word: Index, last_word: Index) -> Mask:
-        """By sentence: is one of these places, among the words of all texts, in it?"""
-        origin = self.starts[text] + 1
-        first, last = np.searchsorted(words, [origin + first_word, origin + last_word])
+    def in_sentences(self, words: Index, of: InSentences) -> Mask:
+        """By entry: is one of these places, among the words of all texts, in its sentence?"""
+        origin = self.starts[of.text] + 1
+        first, last = np.searchsorted(words, [origin + of.first_word, origin + of.last_word])
         return np.asarray(first < last)
 
     def at_words(self, some: Bits, words: Index) -> Mask:

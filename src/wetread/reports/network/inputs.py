@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wetread.core.reports import Course
 from wetread.reports.layout.bits import Index
+from wetread.reports.layout.sections import InSentences
 from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import Reader, ReadTexts
 
@@ -16,13 +17,9 @@ COLUMNS = ("word", "start", "end", "cue", "concept", "verdict", "section")
 
 
 @dataclass(frozen=True)
-class Sentences:
+class Sentences(InSentences):
     """Arrays by sentence, in reading order. Histories and methods are left out."""
 
-    text: Index
-    first_word: Index
-    last_word: Index
-    """In the words of its own text, as in `Mentions`."""
     start: Index
     length: Index
     """Which of `rows` are its words."""

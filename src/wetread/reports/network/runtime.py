@@ -33,7 +33,7 @@ class Networks:
         sentences = self._maker.sentences(reading)
         if not len(sentences.text):
             none, no_chances = sentences.text, np.zeros((0, len(QUALITIES)))
-            return Statements(len(reading.texts), none, none, none, none, no_chances)
+            return Statements(none, none, none, none, no_chances, len(reading.texts))
         row, alone, gists = self._read_alone(sentences)
         changes = self._changes(sentences.text, gists[row])
         raised = alone[:, :, 0][row] + changes[:, : len(TOPICS)]
@@ -42,7 +42,7 @@ class Networks:
         log_odds = np.column_stack([raised[at, topic], qualities])
         chances = 1 / (1 + np.exp(-log_odds.astype(float).round(3)))
         words = sentences.first_word[at], sentences.last_word[at]
-        return Statements(len(reading.texts), sentences.text[at], *words, topic, chances)
+        return Statements(sentences.text[at], *words, topic, chances, len(reading.texts))
 
     def _read_alone(self, sentences: Sentences) -> tuple[Index, _Numbers, _Numbers]:
         """Each sentence's row in the other two: log odds by topic and quality, and gists."""

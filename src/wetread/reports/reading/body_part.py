@@ -95,7 +95,7 @@ def of_other_parts(layout: Layout, mentions: Mentions, exams: Sequence[str] | No
 
     # A finding may be the brain's, so it takes more against it; and acute blood needs a place.
     enough = body + neck // 2 >= np.where(mentions.per_text(layout, mentions.grave), 2, 1)
-    placed = mentions.sentence_holds(layout, parts.word[parts.are("body neck")])
+    placed = layout.in_sentences(parts.word[parts.are("body neck")], mentions)
     unplaced = mentions.per_text(layout, mentions.grave & mentions.acute & ~placed)
     # A report of several parts begins with the head, and may then say far more of the rest.
     elsewhere_from = np.full(parts.texts, len(layout.words))
@@ -110,13 +110,13 @@ def of_other_parts(layout: Layout, mentions: Mentions, exams: Sequence[str] | No
     other &= ~rule("acute, and placed nowhere", unplaced)
     other &= ~rule("begins with the head", begins_with_head)
     in_head = mentions.grave & ~placed
-    in_head &= mentions.sentence_holds(layout, parts.word[parts.are("head headlike")])
+    in_head &= layout.in_sentences(parts.word[parts.are("head headlike")], mentions)
     other &= ~rule("finding in the head", mentions.per_text(layout, in_head))
     other &= ~rule("speaks of the brain", count("brain") > 0)
     other |= rule("title of another part", named_other)
 
     brain = parts.word[parts.are("brain hindbrain head_study") & counts]
-    in_brain = mentions.grave & mentions.sentence_holds(layout, brain)
+    in_brain = mentions.grave & layout.in_sentences(brain, mentions)
     kept = rule("title of the head", named_head)
     kept |= rule("words of the head", head + headlike >= np.maximum(body + neck, 1))
     kept |= rule("finding in the brain", mentions.per_text(layout, in_brain))

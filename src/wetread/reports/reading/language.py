@@ -12,7 +12,7 @@ from wetread.reports.reading.mentions import Mentions
 def not_english(layout: Layout, mentions: Mentions) -> Mask:
     """By text. A grave finding that is stated in English counts, whatever else the text says."""
     foreign = _foreign_words(layout)
-    in_english = mentions.grave & ~mentions.sentence_holds(layout, foreign)
+    in_english = mentions.grave & ~layout.in_sentences(foreign, mentions)
     partly = rule("foreign findings", np.diff(np.searchsorted(foreign, layout.starts)) > 0)
     partly &= ~rule("finding in English", mentions.per_text(layout, in_english))
     return partly | rule("foreign text", _mostly_foreign(layout))

@@ -20,7 +20,7 @@ from wetread.reports.layout.bits import (
 )
 from wetread.reports.layout.cues import Cues
 from wetread.reports.layout.named_rules import rule
-from wetread.reports.layout.sections import Layout
+from wetread.reports.layout.sections import InSentences, Layout
 from wetread.reports.layout.words import starts
 from wetread.reports.reading import guard
 from wetread.reports.reading.assertion import Assertion, assertions
@@ -37,10 +37,9 @@ _STRIPPED = " \t\r\n-*#_:\N{BULLET}"
 
 
 @dataclass(frozen=True)
-class Mentions:
+class Mentions(InSentences):
     """One entry per mention, in the order of the texts."""
 
-    text: Index
     concept: Index
     assertion: Index
     course: Index
@@ -60,15 +59,8 @@ class Mentions:
     start: Index
     end: Index
     """Its own first and last word."""
-    first_word: Index
-    last_word: Index
-    """The sentence, in the words of its own text."""
     cue: Index
     """Its place in `ReadTexts.clauses.cues`."""
-
-    def sentence_holds(self, layout: Layout, words: Index) -> Mask:
-        """By mention: is one of these places, among the words of all texts, in its sentence?"""
-        return layout.in_sentences(words, self.text, self.first_word, self.last_word)
 
     def per_text(self, layout: Layout, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=len(layout.starts) - 1) > 0

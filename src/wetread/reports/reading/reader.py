@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -41,6 +41,11 @@ class ReadTexts:
     """For each text: after naming blood, it says that something has grown or remains."""
     incomplete: Mask
     """For each text: it calls the study nondiagnostic, or passes no verdict on anything."""
+
+    @cached_property
+    def in_caveat(self) -> Mask:
+        """By mention: its sentence says what may be, as in "early infarcts can go unseen"."""
+        return self.layout.in_sentences(self.layout.listed("caveat"), self.mentions)
 
 
 class Reader:
