@@ -44,9 +44,13 @@ def test_a_lesion_ranks_alike_inside_and_outside_the_nuclei(calm, site, signals,
 
 
 @pytest.mark.parametrize("beside", [{}, {Signal.FLAIR_DECREASED: 1}, {Signal.T1_INCREASED: 2}])
-def test_mineral_in_the_pallidum_is_calm(calm, beside):
-    mineral = lesion(Site.PALLIDUM, {DARK: 2.2, **beside})
-    assert ranked(calm, mineral, mineral, lesion(Site.FRONTAL, {DARK: 0.02}))[0] == "routine"
+def test_mineral_in_both_pallida_is_calm_but_in_one_it_may_be_a_bleed(calm, beside):
+    left = lesion(Site.PALLIDUM, {DARK: 2.2, **beside})
+    right = replace(left, side=Side.RIGHT)
+    assert ranked(calm, left, right, lesion(Site.FRONTAL, {DARK: 0.02}))[0] == "routine"
+    assert ranked(calm, left) == ("urgent", "lesion with susceptibility")
+    speck = replace(lesion(Site.PALLIDUM, {DARK: 0.15}), side=Side.RIGHT)
+    assert (ranked(calm, speck)[0], ranked(calm, left, speck)[0]) == ("routine", "urgent")
 
 
 def test_other_disease_of_the_pallidum_is_not(calm):

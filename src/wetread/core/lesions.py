@@ -110,6 +110,13 @@ class Enhancement(StrEnum):
 
 
 _SPILL_ML, _UNCONFIRMED_ML = 3.0, 3.0
+_MINERAL_SPECK_ML, _MINERAL_IMBALANCE = 0.2, 5.0
+_OF_MINERAL = {
+    Signal.SUSCEPTIBILITY,
+    Signal.FLAIR_DECREASED,
+    Signal.T1_INCREASED,
+    Signal.T1_DECREASED,
+}
 # A signal raises an alert at this many millilitres in all, or in this many lesions.
 _ALERT_AT = {
     Signal.RESTRICTED_DIFFUSION: (0.03, 2),
@@ -228,6 +235,12 @@ class Lesion:
         }
 
 
+def _is_like_mineral(lesion: Lesion) -> bool:
+    """It keeps to the pallidum, and shows nothing that iron or calcium would not."""
+    in_pallidum = lesion.site is Site.PALLIDUM and not lesion.share_outside_nuclei
+    return in_pallidum and lesion.signals.keys() <= _OF_MINERAL
+
+
 @dataclass(frozen=True)
 class Lesions:
     """Every lesion of one study, and what they do to the brain as a whole."""
@@ -274,10 +287,19 @@ class Lesions:
         """Those that show any of these signals."""
         return tuple(each for each in self.each if not each.signals.keys().isdisjoint(signals))
 
+    def is_mineral(self, lesion: Lesion) -> bool:
+        """Iron or calcium in the pallidum. Far more of it on one side may be a bleed."""
+        if not _is_like_mineral(lesion):
+            return False
+        alike = [one for one in self.at(Site.PALLIDUM) if _is_like_mineral(one)]
+        own = sum(one.volume_ml for one in alike if one.side is lesion.side)
+        opposite = sum(one.volume_ml for one in alike) - own
+        return own < _MINERAL_SPECK_ML + _MINERAL_IMBALANCE * opposite
+
     def _may_be_normal(self, lesion: Lesion) -> bool:
         """Mineral in the pallidum, or a small patch that is dark on T1 where FLAIR is clear."""
         if list(lesion.signals) == [Signal.SUSCEPTIBILITY]:
-            return lesion.site is Site.PALLIDUM
+            return self.is_mineral(lesion)
         return (
             list(lesion.signals) == [Signal.T1_DECREASED]
             and Signal.FLAIR_INCREASED in self.searched

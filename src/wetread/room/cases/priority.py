@@ -5,7 +5,7 @@ from typing import Any
 
 from wetread.core.differential import NORMAL, Assessment
 from wetread.core.features import CLEAR_SIGNAL
-from wetread.core.lesions import Lesion, Lesions, Site, raises_alert
+from wetread.core.lesions import Lesions, raises_alert
 from wetread.core.reports import Priority
 from wetread.core.signal import Signal
 
@@ -16,12 +16,6 @@ _PRESSING = (
     Signal.SUSCEPTIBILITY,
 )
 _PRESSING_ML = 2.0
-_OF_MINERAL = {
-    Signal.SUSCEPTIBILITY,
-    Signal.FLAIR_DECREASED,
-    Signal.T1_INCREASED,
-    Signal.T1_DECREASED,
-}
 
 
 def _is_pressing(signal: str, volume_ml: float) -> bool:
@@ -29,18 +23,12 @@ def _is_pressing(signal: str, volume_ml: float) -> bool:
     return signal in _PRESSING or volume_ml >= _PRESSING_ML
 
 
-def _is_mineral(lesion: Lesion) -> bool:
-    """It keeps to the pallidum, and shows nothing that iron or calcium would not."""
-    in_pallidum = lesion.site is Site.PALLIDUM and not lesion.share_outside_nuclei
-    return in_pallidum and lesion.signals.keys() <= _OF_MINERAL
-
-
 def _pressing_lesion(result: Mapping[str, Any], lesions: Lesions | None) -> str:
     """In words; empty if there is none."""
     if lesions is None:  # stored by 0.2.0, which described no lesion but those outside the nuclei
         found = (_is_pressing(e["signal"], e["volume_ml"]) for e in result["lesions_elsewhere"])
         return "lesion outside the nuclei" if any(found) else ""
-    counted = [lesion for lesion in lesions.each if not _is_mineral(lesion)]
+    counted = [lesion for lesion in lesions.each if not lesions.is_mineral(lesion)]
     for signal in sorted(lesions.alerting, key=lambda signal: signal not in _PRESSING):
         volumes = [lesion.signals.get(signal, 0) for lesion in counted]
         if raises_alert(signal, volumes) and _is_pressing(signal, max(volumes)):
