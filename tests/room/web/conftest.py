@@ -3,7 +3,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
@@ -113,18 +112,6 @@ def diagnosed_folder(made_once, demo_inputs):
 @pytest.fixture
 def diagnosed(diagnosed_folder, tmp_path):
     return Client(shutil.copytree(diagnosed_folder, tmp_path / "room"))
-
-
-@pytest.fixture
-def wait_for():
-    def wait(condition, seconds=180):
-        deadline = time.monotonic() + seconds
-        while not (value := condition()):
-            assert time.monotonic() < deadline, "it did not happen in time"
-            time.sleep(0.05)
-        return value
-
-    return wait
 
 
 def stop(process):

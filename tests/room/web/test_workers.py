@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from waiting import wait_for
 
 from wetread.room.cases import case_files
 from wetread.room.jobs.lanes import Lane
@@ -25,7 +26,7 @@ def queued(client):
     return client
 
 
-def test_a_job_whose_worker_dies_is_tried_twice(queued, worker_that, wait_for, tmp_path):
+def test_a_job_whose_worker_dies_is_tried_twice(queued, worker_that, tmp_path):
     def dies(*_):
         with open(tmp_path / "starts", "a") as file:
             file.write("\n")
@@ -38,7 +39,7 @@ def test_a_job_whose_worker_dies_is_tried_twice(queued, worker_that, wait_for, t
     assert queued.json("GET", "/api/cases/1")["reason"] == "could not be diagnosed"
 
 
-def test_a_worker_yields_to_the_server(queued, worker_that, wait_for, tmp_path):
+def test_a_worker_yields_to_the_server(queued, worker_that, tmp_path):
     worker_that(lambda *_: (tmp_path / str(os.nice(0))).with_suffix(".nice").touch())
     lane = Lane(queued.room, "studies")
     lane.wake()
@@ -47,9 +48,7 @@ def test_a_worker_yields_to_the_server(queued, worker_that, wait_for, tmp_path):
     assert int(noted.stem) > min(os.nice(0), 18)
 
 
-def test_deleting_a_case_stops_its_worker_and_clears_what_it_unpacked(
-    queued, worker_that, wait_for
-):
+def test_deleting_a_case_stops_its_worker_and_clears_what_it_unpacked(queued, worker_that):
     def unpacks(*_):
         Path(tempfile.gettempdir(), "unpacked").write_text("zyxwvut")
         time.sleep(60)

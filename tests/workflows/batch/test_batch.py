@@ -1,44 +1,27 @@
 import csv
-import hashlib
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import nullcontext
-from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import psutil
 import pytest
-from dicom_simulated import write_series
+from waiting import wait_for
 
 import wetread
 from wetread.core.errors import InputError
-from wetread.core.images import Grid, Image
-from wetread.core.sequences import Sequence
 from wetread.formats.files import write_bytes
 from wetread.formats.nifti import write_volume
 from wetread.formats.template import read_template
 from wetread.mri.geometry import resample
 from wetread.workflows.batch import diagnose as module
-from wetread.workflows.batch import label as labelling
 from wetread.workflows.batch import state as batch_state
-from wetread.workflows.batch.cohort import read_cohort
 from wetread.workflows.mri.diagnose import diagnose
 from wetread.workflows.workers.failures import Failure
 from wetread.workflows.workers.tasks import run_tasks
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def summary(folder):
@@ -61,36 +44,6 @@ def cohort(single, tmp_path):
     for name in "abc":
         shutil.copytree(single / "study", tmp_path / "cohort" / name)
     return tmp_path / "cohort"
-
-
-@pytest.fixture(scope="module")
-def scheduler(tmp_path_factory):
-    """A real Dask scheduler with two workers, on loopback."""
-    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
-    common = [
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--scheduler-file",
-        file,
-    ]
-    settings = {**os.environ, "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
-    started = [
-        psutil.Popen(
-            [sys.executable, "-m", "dask", *role, *common],
-            env=settings,
-            cwd=file.parent,
-            stderr=subprocess.DEVNULL,
-        )
-        for role in (["scheduler", "--port", "0"], ["worker", "--nworkers", "2", "--nthreads", "1"])
-    ]
-    try:
-        yield json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
-    finally:
-        for process in [each for own in started for each in (own, *own.children(recursive=True))]:
-            process.kill()
 
 
 def test_kill_9_then_a_rerun_finishes_with_the_results_of_single_runs(
@@ -266,141 +219,12 @@ def test_two_batches_do_not_share_a_folder(cohort, tmp_path):
         wetread.batch(cohort, tmp_path / "out")
 
 
-def test_bids_sessions_are_studies(tmp_path):
-    for folder in ("sub-1/ses-a/anat", "sub-1/ses-b/anat", "sub-2/anat", "code", "derivatives/x"):
-        (tmp_path / "bids" / folder).mkdir(parents=True)
-    (tmp_path / "bids/dataset_description.json").write_text("{}")
-    ids = [member.id for member in read_cohort(tmp_path / "bids", tmp_path / "out")]
-    assert ids == ["sub-1_ses-a", "sub-1_ses-b", "sub-2"]
-
-
-def test_folders_that_name_their_patient_get_other_ids(tmp_path):
-    image, folder = (
-        Image(np.ones((2, 2, 2), np.float32), Grid.centred((2, 2, 2), 1)),
-        tmp_path / "in",
-    )
-    for name in ("Test_Patient_2024", "TEST0001", "case7", "test_3"):
-        write_series(image, Sequence.T1, folder / name)
-    write_series(image, Sequence.T1, folder / "P0042", PatientName="P0042", PatientID="P0042")
-    shutil.make_archive(folder / "PATIENT, TEST", "zip", folder / "case7")
-    ids = [member.id for member in read_cohort(folder, tmp_path / "out")]
-    assert [name for name in ids if not name.startswith("study-")] == ["P0042", "case7"]
-    assert "TEST0001" in [member.id for member in read_cohort(folder, tmp_path / "out", True)]
-
-
-def test_what_may_be_a_study_is_not_left_out_in_silence(tmp_path, monkeypatch):
-    (tmp_path / "in/a").mkdir(parents=True)
-    for name in ("b.7z", "c.tar.gz", "d_t1.nii", "notes.txt"):
-        (tmp_path / "in" / name).touch()
-    monkeypatch.setattr(module, "run_tasks", lambda *_: nullcontext([]))
-    [warning] = wetread.batch(tmp_path / "in", tmp_path / "out").warnings
-    assert "left out: 3." in warning
-
-
 def test_there_are_no_more_workers_than_a_containers_memory_allows(tmp_path, monkeypatch):
     (tmp_path / "limit").write_text(f"{3 << 30}\n")
     monkeypatch.setattr("wetread.core.host.memory._CONTAINER_LIMITS", [tmp_path / "limit"])
     monkeypatch.setattr("wetread.workflows.workers.tasks.allowed_cores", lambda: 8)
     with run_tasks(lambda _: os.getpid(), range(3), None, None) as finished:
         assert len({worker for _, worker in finished}) == 1
-
-
-def export_named_by_accession(cohort, study="test"):
-    image = Image(np.ones((2, 2, 2), np.float32), Grid.centred((2, 2, 2), 1))
-    write_series(image, Sequence.T1, cohort / "0012345", study)
-    return cohort
-
-
-def test_an_id_does_not_follow_from_the_folders_name_but_stays_the_same(tmp_path):
-    def id_of(cohort):
-        return read_cohort(cohort, tmp_path / "out")[0].id
-
-    first = id_of(export_named_by_accession(tmp_path / "first"))
-    assert id_of(export_named_by_accession(tmp_path / "exported_again")) == first
-    assert id_of(export_named_by_accession(tmp_path / "other", "another UID")) != first
-
-    of_release_0_4 = f"study-{hashlib.sha256(b'0012345').hexdigest()[:10]}"
-    assert first != of_release_0_4
-    (tmp_path / "out" / of_release_0_4).mkdir(parents=True)
-    assert id_of(tmp_path / "first") == of_release_0_4
-
-
-def test_the_table_of_ids_leads_to_the_studies_and_stays_out_of_the_results(tmp_path, monkeypatch):
-    cohort, output = export_named_by_accession(tmp_path / "in"), tmp_path / "out"
-    monkeypatch.setattr(module, "run_tasks", lambda *_: nullcontext([]))
-    with pytest.raises(InputError, match="would be shared"):
-        wetread.batch(cohort, output, ids=output / "ids.csv")
-    wetread.batch(cohort, output, ids=tmp_path / "ids.csv")
-    [member] = read_cohort(tmp_path / "ids.csv", output)
-    assert ([member.id], member.path) == (list(summary(output)), cohort / "0012345")
-
-
-@pytest.mark.parametrize("rows", ["../x,s", "a,s\nA,t", ",s", "summary.csv,s", "a,out/a", "a,."])
-def test_ids_and_paths_that_would_do_harm_are_refused(tmp_path, rows):
-    (tmp_path / "cohort.csv").write_text(f"id,path\n{rows}\n")
-    with pytest.raises(InputError):
-        wetread.batch(tmp_path / "cohort.csv", tmp_path / "out")
-    assert not (tmp_path / "out").exists()
-
-
-@pytest.fixture
-def reports(tmp_path, monkeypatch):
-    monkeypatch.setattr("wetread.workflows.reports.inputs._BATCH_REPORTS", 10)
-    texts = ["No hemorrhage.", "Acute left subdural hematoma.", "", "Old right cerebellar infarct."]
-    rows = "".join(f"{number:03},{texts[number % 4]}\n" for number in range(45))
-    (tmp_path / "reports.csv").write_text(f"id,text\n{rows}")
-    wetread.label(tmp_path / "reports.csv", tmp_path / "single.csv", evidence=True)
-    return tmp_path / "reports.csv"
-
-
-@pytest.mark.parametrize("on_dask", [False, True])
-def test_sharded_labels_equal_a_single_run_and_resume(reports, tmp_path, on_dask, request):
-    where = {"scheduler": request.getfixturevalue("scheduler")} if on_dask else {"workers": 1}
-    out = tmp_path / "labels.csv"
-    labelling.batch_label(reports, out, evidence=True, **where)
-    assert out.read_text() == (tmp_path / "single.csv").read_text()
-    before = {(file, file.stat().st_mtime_ns) for file in Path(f"{out}.shards").glob("*.shard")}
-    reports.write_text(reports.read_text().replace("044,No hemorrhage.", "044,Skull fracture."))
-    labelling.batch_label(reports, out, evidence=True, **where)
-    after = {(file, file.stat().st_mtime_ns) for file in Path(f"{out}.shards").glob("*.shard")}
-    assert (len(before & after), len(after)) == (4, 5)
-    assert "Skull fracture." in out.read_text()
-
-
-def test_a_failed_shard_keeps_its_rows_without_labels(reports, tmp_path, monkeypatch):
-    def first_fails(work, tasks, _):
-        return ((task, work(task) if n else Failure("died")) for n, task in enumerate(tasks))
-
-    monkeypatch.setattr("wetread.workflows.workers.tasks._locally", first_fails)
-    counts = labelling.batch_label(reports, tmp_path / "labels.csv")
-    assert (counts.statuses["failed"], counts.reports) == (10, 45)
-    first = next(csv.DictReader((tmp_path / "labels.csv").open()))
-    assert (first["id"], first["priority"], first["hemorrhage"]) == ("000", "", "")
-
-
-@pytest.mark.parametrize(
-    ("person", "name"),
-    [
-        ("TÉST^PATIENT", "Test 2024"),
-        ("TE^ST", "st_te"),
-        ("=試験^患者", "試験患者"),
-        ("A^TEST", "0012345"),
-    ],
-)
-def test_a_name_is_found_however_it_is_spelled_or_packed(tmp_path, person, name):
-    image = Image(np.ones((2, 2, 2), np.float32), Grid.centred((2, 2, 2), 1))
-    headers = {"PatientName": person, "SpecificCharacterSet": "ISO_IR 192"}
-    write_series(image, Sequence.T1, tmp_path / "series", **headers)
-    shutil.make_archive(tmp_path / "in" / name / "1", "zip", tmp_path / "series")
-    shutil.make_archive(tmp_path / "in" / name, "zip", tmp_path / "in" / name)
-    ids = [member.id for member in read_cohort(tmp_path / "in", tmp_path / "out")]
-    assert [own[:6] for own in ids] == ["study-"] * 2
-
-
-def test_a_mistyped_file_fails_its_study_but_a_finding_does_not(tmp_path):
-    (tmp_path / "a.csv").write_text("id,path,flair\na,s,s/flair.ni\nb,s,increased\nc,s,n/a\n")
-    members = read_cohort(tmp_path / "a.csv", tmp_path / "out")
-    assert [bool(member.fault) for member in members] == [True, False, False]
 
 
 def test_dask_workers_log_nothing_of_a_task_that_fails(scheduler):

@@ -13,6 +13,7 @@ from dicom_simulated import write_series
 from hl7.client import MLLPClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from waiting import wait_for
 
 from wetread.core.sequences import Sequence
 from wetread.room.reports.reports import file_inbox
@@ -151,7 +152,7 @@ def test_c_store_sorts_by_study_and_patient_and_adds_no_resend(
 
 @needs_dcmtk
 def test_a_pushed_study_is_diagnosed_even_if_the_server_is_killed_meanwhile(
-    serve, flair_files, wait_for, run_wetread, tmp_path
+    serve, flair_files, run_wetread, tmp_path
 ):
     options = "--dicom-port", "0", "--quiet-seconds", "2"
     server = serve(*options)

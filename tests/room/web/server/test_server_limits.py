@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from caps import caps
+from waiting import wait_for
 
 from wetread.core.reports import LONGEST_REPORT
 from wetread.room.cases import case_files
@@ -100,7 +101,7 @@ def check_rate(running):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
-def test_a_capped_server_refuses_and_goes_on(serve, tmp_path, monkeypatch, wait_for):
+def test_a_capped_server_refuses_and_goes_on(serve, tmp_path, monkeypatch):
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         monkeypatch.setenv(name, "1")  # each thread reserves memory
     running = serve(preexec_fn=caps(MEMORY, CPU_SECONDS))
