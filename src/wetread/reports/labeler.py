@@ -33,7 +33,7 @@ from wetread.reports.reading.assertion import Assertion
 from wetread.reports.reading.reader import ReadTexts, shipped_reader
 from wetread.reports.statements import Statements
 from wetread.reports.states import ABSENT, Floats
-from wetread.reports.verdicts import dismissed, standing, verdicts
+from wetread.reports.verdicts import called_stable, dismissed, standing, verdicts
 
 if TYPE_CHECKING:
     from wetread.reports.training.local import LocalModel
@@ -180,7 +180,7 @@ class Labeler:
             raise ValueError(f"{len(texts)} texts need as many exams, not {len(exams)}")
         reading = self._reader.read(texts, exams)
         found, said = self._weighed(reading)
-        shipped = verdicts(found, said)
+        shipped = verdicts(found, said, called_stable(said, reading.mentions, self._weigher))
         spans = None
         if evidence:
             spans = deciding_sentences(reading, found.mention, said, shipped.statement)

@@ -70,13 +70,10 @@ class Statements(InSentences):
 
     def raised_beside(self, others: InSentences) -> Floats:
         """By each of these, and by topic: the probability that its sentence raises the topic."""
-        texts = np.append(others.text, self.text)
-        words = np.append(others.first_word, self.first_word)
-        places = np.ravel_multi_index((texts, words), (self.texts, words.max(initial=0) + 1))
-        distinct, sentence = np.unique(places, return_inverse=True)
-        chances = np.zeros((len(distinct), len(TOPICS)))
-        chances[sentence[len(others.text) :], self.topic] = self.chance("raised")
-        return chances[sentence[: len(others.text)]]
+        own, theirs = self.sentence_numbers(others)
+        chances = np.zeros((np.append(own, theirs).max(initial=0) + 1, len(TOPICS)))
+        chances[own, self.topic] = self.chance("raised")
+        return chances[theirs]
 
     def per_text(self, some: Mask) -> Mask:
         return np.bincount(self.text[some], minlength=self.texts) > 0

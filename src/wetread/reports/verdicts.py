@@ -43,7 +43,9 @@ class Verdicts:
     """The network's entry that is the evidence; -1 where the rules' deciding mention is."""
 
 
-def verdicts(found: DecidingMentions, said: Statements) -> Verdicts:
+def verdicts(found: DecidingMentions, said: Statements, steady: Mask) -> Verdicts:
+    """`steady` is by entry of `said`, as `called_stable` gives it."""
+
     def by_finding(by_topic: Floats | Index, otherwise: int = 0) -> Floats:
         values = np.full(found.grade.shape, otherwise, float)
         values[:, _LEARNT] = by_topic[:, _TOPIC]
@@ -62,7 +64,10 @@ def verdicts(found: DecidingMentions, said: Statements) -> Verdicts:
 
     # The network dates what the rules leave undated or unseen, or take for older than it does.
     raising = said.called("raised")
-    course = by_finding(said.highest(said.course * raising)).astype(np.intp)
+    # A trend outranks an age: "the acute hematoma is unchanged".
+    has_age = np.isin(said.course, [Course.SUBACUTE, Course.ACUTE])
+    by_entry = np.where(steady & has_age, Course.STABLE, said.course)
+    course = by_finding(said.highest(by_entry * raising)).astype(np.intp)
     unseen = found.assertion < Assertion.HEDGED
     undated = unseen | (found.course == Course.UNSTATED)
     undated |= (course >= Course.SUBACUTE) & (course > found.course)
@@ -96,6 +101,16 @@ def _is_vital(grade: Index, course: Index) -> Mask:
     named = np.isin(FINDINGS, ["hemorrhage", "herniation"]) & (grade == NAMED)
     acute = np.isin(FINDINGS, ["infarct", "hydrocephalus"]) & (course >= Course.ACUTE)
     return np.asarray(named | acute)
+
+
+def called_stable(said: Statements, mentions: Mentions, weigher: Weigher) -> Mask:
+    """By entry: it is blood, and the rules find all the blood of its sentence to be stable."""
+    blood = weigher.grade[FINDINGS.index("hemorrhage"), mentions.concept] >= 0
+    blood &= mentions.assertion >= Assertion.HEDGED
+    own, theirs = said.sentence_numbers(mentions)
+    stable = np.isin(own, theirs[blood & (mentions.course == Course.STABLE)])
+    unsettled = np.isin(own, theirs[blood & (mentions.course > Course.STABLE)])
+    return np.asarray(said.about("hemorrhage") & stable & ~unsettled)
 
 
 def dismissed(said: Statements, reading: ReadTexts, weigher: Weigher) -> Mask:

@@ -8,6 +8,7 @@ from wetread.core.reports import COMPARTMENTS, DETAILS, Course, Detail, State
 from wetread.reports.details.sides import sides_of_blood
 from wetread.reports.details.sizes import size_of
 from wetread.reports.layout.bits import Index, Mask
+from wetread.reports.layout.sections import Layout
 from wetread.reports.reading.mentions import sentences_at
 from wetread.reports.reading.reader import ReadTexts
 from wetread.reports.statements import PART_OF, TOPICS, Statements
@@ -55,7 +56,7 @@ def details(
     # The network cannot compare "12 mm, formerly 7 mm", but the rules can.
     changes["larger"] |= blood & (courses["hemorrhage"] == Course.NEW) & ~changes["new"]
     changes["resolved"] = ~blood & said.per_text(said.raising("resolved_blood"))
-    advised = said.per_text(said.raising("follow_up"))
+    advised = said.per_text(said.raising("follow_up")) | _test_under_advice(reading.layout)
     return {
         **{key: _STATES[state].tolist() for key, state in three_states.items()},
         "hemorrhage_side": sides_of_blood(reading.layout, said, blood),
@@ -63,6 +64,14 @@ def details(
         **_sizes(reading, said, states),
         "follow_up": _first({"yes": advised, "no": ~advised}),
     }
+
+
+def _test_under_advice(layout: Layout) -> Mask:
+    """By text: a heading of advice lists a further test, as in "Advice: MRI of the brain"."""
+    cues, tests = layout.cues, layout.listed("further_tests")
+    waived = cues.in_sentence_with(cues("denies without denied earlier prior_study former"))
+    advised = tests[layout.at_words(layout.advice & ~waived, tests)]
+    return np.diff(np.searchsorted(advised, layout.starts)) > 0
 
 
 def _first(values: Mapping[str, Mask]) -> list[Detail]:

@@ -22,8 +22,9 @@ _SIZE_IN_WORDS = re.compile(
 _UNIT_FIRST = re.compile(rf"\((mm|cm)\): ?({_NUMBER})")
 _EARLIER_AHEAD = re.compile(
     r"""\b(?:previous(?:ly)?|formerly|earlier|before|was|had|from(?![ ](?:an?|the)[ ])|prior
-    |versus|vs|against|compared|instead[ ]of|initially|yesterday|originally|pre-?op\w*)\b
-    (?P<between>[^\d,;()]{0,24})$""",
+    |versus|vs|against|compared|instead[ ]of|initially|yesterday|originally|pre-?op\w*
+    |ago|last[ ](?:time|week|month|scan|study))\b
+    (?P<between>[^\d,;()]{0,24}|,[ ])$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EARLIER_BEHIND = re.compile(
@@ -32,13 +33,14 @@ _EARLIER_BEHIND = re.compile(
     |[ ]?(?:-+>|\u2192)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PAST_TENSE = re.compile(r"(?:was|had)\b", re.IGNORECASE)
 _TODAY = re.compile(r"\b(?:now|today|current\w*|left|right|to|is)\b", re.IGNORECASE)
 _SUBJECTS = re.compile(
     r"""(?P<midline_shift>shift|mls|mid-?[ ]?line|(?:median|middle|cent\w+)[ ](?:line|struct)
     |sept(?:um|al)|subfalc|deviat|displac)
     |(?P<subdural>sub-?dural|sdh|collection|crescent|layer|effusion)
     |(?P<other>epidural|extradural|contusion|parenchym|intracerebral|scalp|galeal|aneurysm
-    |mass\b(?![ ]effect)|tumou?r|fracture|tonsil|hygroma)""",
+    |mass\b(?![ ]effect)|tumou?r|fracture|tonsil|hygroma|pneumoceph|\b(?:air|gas)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _THICKNESS = re.compile(r"thick|width|wide|depth|deep", re.IGNORECASE)
@@ -59,6 +61,8 @@ class Size:
     """Of several dimensions, the least: that is a collection's thickness."""
     earlier: bool
     """It was measured on an earlier study."""
+    by_tense: bool
+    """Only a "was" or "had" says that it is earlier."""
     start: int
     end: int
 
@@ -69,9 +73,11 @@ def sizes_in(sentence: str) -> list[Size]:
         least = min(float(n.replace(",", ".")) for n in re.findall(_NUMBER, found["numbers"]))
         scale = 10 if found["unit"][0] in "cC" else 1
         ahead = _EARLIER_AHEAD.search(sentence, max(found.start() - 40, 0), found.start())
-        earlier = ahead is not None and not _TODAY.search(ahead["between"])
-        earlier = earlier or _EARLIER_BEHIND.match(sentence, found.end()) is not None
-        sizes.append(Size(round(least * scale, 2), earlier, *found.span()))
+        marked_ahead = ahead[0] if ahead and not _TODAY.search(ahead["between"]) else ""
+        marked_behind = _EARLIER_BEHIND.match(sentence, found.end()) is not None
+        earlier = bool(marked_ahead) or marked_behind
+        by_tense = _PAST_TENSE.match(marked_ahead) is not None and not marked_behind
+        sizes.append(Size(round(least * scale, 2), earlier, by_tense, *found.span()))
     return sizes
 
 
@@ -89,10 +95,7 @@ def size_of(topic: str, sentence: str) -> float | None:
     sentence = _UNIT_FIRST.sub(r"\2 \1", sentence)
     sizes = sizes_in(sentence)
     # In "the shift was 6 mm" there is no later size for it to be earlier than.
-    if all(size.earlier for size in sizes) and re.search(r"\b(?:was|had)\b", sentence):
-        today = sizes
-    else:
-        today = [size for size in sizes if not size.earlier]
+    today = [size for size in sizes if not size.earlier] or [s for s in sizes if s.by_tense]
     plausible = [size for size in today if size.millimetres <= _LARGEST_MM[topic]]
     measured = [(_subject(sentence, size), size.millimetres) for size in plausible]
     own = [size for subject, size in measured if subject == topic]

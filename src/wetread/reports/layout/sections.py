@@ -35,6 +35,13 @@ class InSentences:
     last_word: Index
     """The sentence, in the words of its own text."""
 
+    def sentence_numbers(self, others: "InSentences") -> tuple[Index, Index]:
+        """For these entries and for the others, numbers that are equal within one sentence."""
+        places = np.append(self.text, others.text), np.append(self.first_word, others.first_word)
+        shape = [int(axis.max(initial=0)) + 1 for axis in places]
+        _, numbers = np.unique(np.ravel_multi_index(places, shape), return_inverse=True)
+        return numbers[: len(self.text)], numbers[len(self.text) :]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -114,14 +121,17 @@ def _with_sections(
     alone = shifted(cues("end dash open marker large query"), 1) & touches
     heading = cues("#") & (colon | opens_sentence & (alone | shouted & ~shifted(shouted, 1)))
     heading |= cues("#addendum") & (opens_sentence | shouted)
-    heading &= ~cues(_SKIPPED) | opens_sentence | Bits.of(shape != LOWER)
+    # "Clinical data, question, indication:" is one heading.
+    in_row = after(cues("#history") & opens_sentence, ~cues("#history comma and slash") | ~touches)
+    heading &= ~cues(_SKIPPED) | opens_sentence | Bits.of(shape != LOWER) | in_row
 
     # A history runs to the next heading. Where no heading announces the findings, it may not
     # swallow them: it ends with its line or, on the last line, with its sentence.
     skipped = rule("history or method", heading & cues(_SKIPPED))
     edge = heading | first
     findings = heading & cues(_FINDINGS)
-    announced = before(findings | skipped & before(findings, first), edge)
+    ahead_of_findings = (skipped | heading & cues("#impression")) & before(findings, first)
+    announced = before(findings | ahead_of_findings, edge)
     content = ~cues("end colon dash") & ~heading | ~shifted(touches, -1)
     begun = after(content & ~heading, edge) | content & ~heading
     more_lines = before(line_end & ~first & before(content & ~edge, edge), edge)

@@ -121,7 +121,7 @@ def reach_back(parsed: Clauses) -> Bits:
     """Where a trailing cue stops: it covers a plain list, but no earlier statement."""
     cues, stops = parsed.cues, parsed.stops
     described = after(cues(f"{DEFINITE} large verb shows"), stops | cues("comma"))
-    listed = before(cues("and or"), stops | parsed.trailing) & ~shifted(cues("and"), 1)
+    listed = before(cues("and or nor"), stops | parsed.trailing) & ~shifted(cues("and"), 1)
     relative = shifted(cues("which stop"), 1) | shifted(parsed.trailing, 1)
     comma = cues("comma") & (described | ~listed) & ~relative
     spoken = cues("and") & after(cues("verb shows"), stops | cues("comma"))
@@ -129,7 +129,7 @@ def reach_back(parsed: Clauses) -> Bits:
         "verdict without a subject",
         ~before(cues("= @"), parsed.trailing | cues.ends) & ~cues("end with"),
     )
-    own = cues(f"with causing shows after open {OPENERS}") | parsed.trailing
+    own = cues(f"with causing shows after open {OPENERS}") & ~cues("nor") | parsed.trailing
     sign = cues("=density =low_density =signal =restricted_diffusion")
     of_sign = rule("sign is denied with its meaning", after(sign, parsed.breaks | cues.terms))
     own |= cues("favours") & (described | ~of_sign)

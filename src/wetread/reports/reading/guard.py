@@ -164,5 +164,5 @@ def _plainly_outside(parsed: Clauses) -> Bits:
     cues, edge = parsed.cues, parsed.stops | parsed.cues("and with causing denies without")
     outside, inside = cues("@soft @sinus @orbit @face"), cues("@inside")
     near = after(outside, edge) | before(outside, edge | cues("beside depth"))
-    disc = cues("=herniation") & cues.in_sentence_with(cues("@spine"))
-    return rule("plainly outside", (near | disc) & ~after(inside, edge) & ~before(inside, edge))
+    hernia = cues("=herniation") & cues.in_sentence_with(cues("@spine @body"))
+    return rule("plainly outside", (near | hernia) & ~after(inside, edge) & ~before(inside, edge))

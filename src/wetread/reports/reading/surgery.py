@@ -33,4 +33,7 @@ def removed(parsed: Clauses) -> Bits:
     gone = after(purpose | of, edge | place) | before(
         removes & ~of, parsed.breaks | place | cues("treated")
     )
+    # "Resection of a tumor (astrocytoma)" names the same thing twice.
+    bracket = cues("open") & shifted(gone & cues("=tumor =mass =lesion"), -1)
+    gone |= cues("=tumor") & after(bracket, parsed.breaks | cues("verb remnant new"))
     return terms & ~operation & gone & ~after(cues("remnant"), edge)
