@@ -21,6 +21,7 @@ _SEED = 0
 _TREES = 100
 MANY_REPORTS = 1000
 _ROWS_AT_ONCE = 500
+_DENSE_NGRAMS = 500
 
 
 def fit_logistic(counts: sparse.csr_array, present: Mask, strength: float) -> Arrays:
@@ -79,10 +80,9 @@ def fit_forest(counts: sparse.csr_array, present: Mask) -> tuple[Arrays, Floats]
     """
     from sklearn.tree import DecisionTreeRegressor
 
-    # Among many reports, the n-grams of a single one triple the time and teach nothing.
+    # N-grams that under one report in a thousand holds take most of the time, and teach nothing.
     texts = np.bincount(counts.indices, minlength=counts.shape[1])
-    is_many = len(present) > MANY_REPORTS and texts.max() > 1
-    columns = np.flatnonzero(texts > 1) if is_many else np.arange(counts.shape[1])
+    columns = np.flatnonzero(texts >= min(len(present) / MANY_REPORTS, texts.max()))
     features, truth = counts[:, columns].astype(np.float32), present.astype(np.float64)
     dice = np.random.RandomState(_SEED)
     draws = dice.multinomial(len(truth), np.full(len(truth), 1 / len(truth)), _TREES)
@@ -128,13 +128,23 @@ def fit_mlp(counts: sparse.csr_array, present: Mask) -> Arrays:
     return layers | {f"bias{at}": bias for at, bias in enumerate(model.intercepts_)}
 
 
+def _products(some: sparse.csr_array, others: sparse.csr_array) -> Floats:
+    """Of each pair of reports. The commonest n-grams are most of the work, and go as dense."""
+    by_frequency = np.argsort(-np.bincount(others.indices, minlength=others.shape[1]))
+    common, rare = by_frequency[:_DENSE_NGRAMS], by_frequency[_DENSE_NGRAMS:]
+    across_common, across_rare = others[:, common].toarray().T, others[:, rare].T.tocsr()
+    products = np.empty((some.shape[0], others.shape[0]))
+    for start in range(0, len(products), _ROWS_AT_ONCE):  # a whole sparse product is larger still
+        part, rows = some[start : start + _ROWS_AT_ONCE], products[start : start + _ROWS_AT_ONCE]
+        rows[:] = part[:, common].toarray() @ across_common
+        rows += (part[:, rare] @ across_rare).toarray()
+    return products
+
+
 def _radial(some: sparse.csr_array, others: sparse.csr_array, gamma: Floats) -> Floats:
-    """By sparse products, which is far quicker than scikit-learn's kernel, and in place."""
-    kernel, across = np.empty((some.shape[0], others.shape[0])), 2 * others.T.tocsr()
-    for start in range(0, len(kernel), _ROWS_AT_ONCE):  # a whole sparse product is larger still
-        kernel[start : start + _ROWS_AT_ONCE] = (
-            some[start : start + _ROWS_AT_ONCE] @ across
-        ).toarray()
+    """Made in place, and far sooner than scikit-learn's kernel."""
+    kernel = _products(some, others)
+    kernel *= 2
     kernel -= some.power(2).sum(axis=1)[:, None]
     kernel -= others.power(2).sum(axis=1)
     kernel *= gamma
