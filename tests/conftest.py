@@ -21,6 +21,14 @@ def own_state_folder(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def remembered_answers():
+    from remembering import remembering_networks
+
+    with remembering_networks():
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The public development data. Tests that ask for it are skipped where it is absent."""

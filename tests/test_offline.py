@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import urllib.request
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -20,6 +21,7 @@ from wetread.mri.geometry import resample
 from wetread.mri.simulate.heads import STRUCTURE_OF
 
 pytestmark = pytest.mark.skipif(not HAS_STRACE, reason="needs strace")
+SUPPORT = Path(__file__).with_name("support")
 ASKED_TO_CONNECT = {"pull", "push"}
 JOBS = """
 series cohort/one
@@ -82,7 +84,11 @@ def test_the_jobs_open_no_connection(demo_inputs, template_head, tmp_path):
     reports = [[f"{'No' if n % 2 else 'Acute'} bleed, image {n}.", 1 - n % 2] for n in range(30)]
     write_table(tmp_path / "reports.csv", ["text", "hemorrhage"], reports)
     script = f"""
+import sys
+sys.path.append({str(SUPPORT)!r})
+from remembering import remembering_networks
 from wetread.cli import app
+remembering_networks().start()
 for job in {JOBS}:
     assert not app(job.split(), standalone_mode=False), job
 """

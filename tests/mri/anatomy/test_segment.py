@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from remembering import forgetful_networks
 from scipy import ndimage
 
 from wetread.core.anatomy import Region, Tissue
@@ -112,6 +113,7 @@ def test_a_head_with_its_axes_exchanged_is_refused(template):
         find_anatomy(template.moved(rotation(np.array([90.0, 0, 0]))), MODEL)
 
 
+@forgetful_networks()
 def test_registration_finds_a_known_motion_across_contrasts_and_repeats(template):
     motion = translation(np.array([12.0, -11, 11])) @ rotation(np.array([9.0, -8, 9]))
     inverted = np.where(template.data > 0, 1.3 * template.data.max() - template.data, 0)

@@ -5,6 +5,7 @@ import shutil
 import nibabel
 import numpy as np
 import pytest
+from remembering import forgetful_networks
 
 import wetread
 from wetread.core.anatomy import NUCLEI, Region
@@ -65,6 +66,7 @@ def test_rescaling_and_reordering_axes_change_no_feature(demo_inputs, demo_resul
     assert result.features == read_result(demo_result)["features"]
 
 
+@forgetful_networks()
 def test_two_runs_give_the_same_files(demo_inputs, demo_result, tmp_path):
     again = tmp_path / demo_result.name  # the page shows its folder's name
     wetread.diagnose(demo_inputs[0], again, age=67, sex="F", acuity="subacute")
