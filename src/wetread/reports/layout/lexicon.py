@@ -53,6 +53,10 @@ class Lexicon:
         self.vocabulary = Vocabulary(words, spelled, vital, inputs or {})
         self.cues = PhraseTrie(self.vocabulary, phrases)
         self.body_parts = PhraseTrie(self.vocabulary, parts)
+        self._groups: dict[str, str] = grammar["groups"] | {
+            f"@{group}": " ".join(f"@{site}" for site in sites_in([group]))
+            for group in sites["groups"]
+        }
         self._ranges: dict[str, list[tuple[int, int]]] = {}
         self._listed: dict[str, Mask] = {}
 
@@ -66,12 +70,9 @@ class Lexicon:
     def ranges(self, names: str) -> list[tuple[int, int]]:
         """These kinds, as the ends of their runs. A bare `#`, `@` or `=` is all of its sort."""
         if names not in self._ranges:
-            groups = rules("grammar")["groups"] | {
-                f"@{group}": " ".join(f"@{site}" for site in sites_in([group]))
-                for group in rules("sites")["groups"]
-            }
-            wanted = [kind for name in names.split() for kind in groups.get(name, name).split()]
-            if unknown := set(wanted) - {*self.kinds, "#", "@", "="}:
+            members = (self._groups.get(name, name).split() for name in names.split())
+            wanted = set().union(*members)
+            if unknown := wanted - {*self.kinds, "#", "@", "="}:
                 raise KeyError(f"the rules have no {unknown}")
             chosen = [kind in wanted or kind[:1] in wanted for kind in self.kinds]
             edges = np.flatnonzero(np.diff([False, *chosen, False])).reshape(-1, 2).tolist()

@@ -168,7 +168,8 @@ class Vocabulary(dict[bytes, bytes]):
         """The numbers that a word of the rules matches. A stem or an ending also stands for the
         words that other phrases spell out."""
         if word.startswith("*") and word != "*ed":
-            return [self.ids[longer] for longer in self._words if longer.endswith(word[1:])]
+            ending = word[1:]
+            return [self.ids[longer] for longer in self._words if longer.endswith(ending)]
         if not word.endswith("*"):
             return [self.ids[word]]
         first, last = (bisect_left(self._words, word[:-1] + end) for end in ("", "~"))
