@@ -33,7 +33,7 @@ class DecidingMentions:
     raised: Mask
     """By text and concept: is it asserted or hedged?"""
     withdrawn: Mask
-    """By mention: an addendum takes it back."""
+    """By mention: an addendum takes it back, or it is a question that is answered."""
     dismissed: Mask
     """By mention and finding: it neither decides that finding nor dates it."""
 
@@ -60,6 +60,7 @@ class Weigher:
         grade, place = self.grade[finding, concept], self._place[finding, concept]
         denial = (assertion == Assertion.DENIED) & (grade == NAMED) & ~mentions.partial[at]
         withdrawn = _withdrawn(text, finding, grade, place, mentions.section[at], denial)
+        withdrawn |= _answered(text, finding, place, mentions.asked[at], denial)
         silent = withdrawn | dismissed[at, finding]
         rank = np.where(silent, 0, _RANK[grade, assertion])
 
@@ -89,6 +90,16 @@ class Weigher:
             withdrawn=(mentions.assertion >= Assertion.HEDGED) & ~raising,
             dismissed=dismissed,
         )
+
+
+def _answered(text: Index, finding: Index, place: Index, asked: Mask, denial: Mask) -> Mask:
+    """The questions that the report goes on to deny, in their own or the general name."""
+    denials = np.flatnonzero(denial & np.isin(text, text[asked]))
+    last = {(text[at], finding[at], place[at]): at for at in denials}
+    answered = np.zeros(len(text), np.bool_)
+    for at in np.flatnonzero(asked):
+        answered[at] = any(at < last.get((text[at], finding[at], n), 0) for n in (0, place[at]))
+    return rule("question is answered", answered)
 
 
 def _withdrawn(

@@ -132,7 +132,7 @@ def dismissed(said: Statements, reading: ReadTexts, weigher: Weigher) -> Mask:
 def standing(
     said: Statements, mentions: Mentions, found: DecidingMentions, weigher: Weigher
 ) -> Statements:
-    """Without what an addendum takes back, of which the network knows nothing."""
+    """Without what an addendum takes back or the report answers, which the network cannot tell."""
     withdrawn = np.flatnonzero(found.withdrawn)
     if not len(withdrawn):
         return said

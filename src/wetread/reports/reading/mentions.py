@@ -48,6 +48,8 @@ class Mentions(InSentences):
     """Called severe, or measured at 5 mm or more."""
     partial: Mask
     """Limited to new, acute or other instances, so that its denial takes nothing back."""
+    asked: Mask
+    """It is a bare question, such as "Bleeding?", which a later denial answers."""
     grave: Mask
     """It raises a finding that the report must not be set aside with."""
     acute: Mask
@@ -97,6 +99,7 @@ def mentions_in(
         section=layout.sections(kept[at]),
         marked=_marked(cues, parsed.breaks).take(at),
         partial=_partial(parsed).take(at),
+        asked=_asked(cues).take(at),
         grave=concepts.mask(_GRAVE)[concept] & raised,
         acute=acute,
         placed=_placed(cues).take(at),
@@ -153,6 +156,12 @@ def _placed(cues: Cues) -> Bits:
     """A side or a region is enough for an infarct, but a hematoma there may be of the scalp."""
     roughly = cues.in_sentence_with(cues("side @region @vessel @gray_white"))
     return cues.in_sentence_with(cues(_INSIDE)) | roughly & ~cues("=hemorrhage =contusion")
+
+
+def _asked(cues: Cues) -> Bits:
+    """A referral's questions may stand above the report, with no heading."""
+    opens = shifted(cues("end query") & cues.touches_next, -1)
+    return cues.terms & opens & cues.touches_next & shifted(cues("query"), 1)
 
 
 def _partial(parsed: Clauses) -> Bits:
