@@ -59,7 +59,7 @@ def fit_offset(
         return np.asarray(transposed @ (curvature * (features @ step)) + strength * step)
 
     start = np.zeros(features.shape[1])
-    found = minimize(loss, start, jac=True, hessp=bend, method="Newton-CG", tol=1e-5)
+    found = minimize(loss, start, jac=True, hessp=bend, method="Newton-CG", tol=1e-4)
     return np.asarray(found.x)
 
 

@@ -15,7 +15,7 @@ from wetread.reports.layout.bits import Index, Mask
 from wetread.reports.states import PRESENT, UNLABELLED, Floats
 from wetread.reports.training import classifiers
 from wetread.reports.training.adapting import FEW_REPORTS, fit_adapted, shares_of_reports
-from wetread.reports.training.classifiers import SCORERS, Arrays, RadialSvm
+from wetread.reports.training.classifiers import MANY_REPORTS, SCORERS, Arrays, RadialSvm
 from wetread.reports.training.local import Encoded, LocalModel, Terms
 
 METHODS = tuple(SCORERS)
@@ -142,7 +142,7 @@ class _Problem:
         """Each report's score from a fit without its fold; NaN where none could be made."""
         scores = np.full(len(self.present), np.nan)
         for rest, held, rows in self._splits:
-            if _has_both(rest.present) or (method == "adapted" and len(rest.present)):
+            if _has_both(rest.present):
                 scores[rows] = held.offset + SCORERS[method](fit(rest), held.features)
         return scores
 
@@ -154,9 +154,17 @@ class _Problem:
         def fit(strength: float, part: _Problem) -> Arrays:
             return fit_adapted(part.features, part.present, strength, part.offset)
 
+        # One fold of many reports is enough to choose by.
+        pairs = [(rest, held) for rest, held, _ in self._splits if len(rest.present)]
+        pairs = pairs[:1] if len(self.present) > _INNER_FOLDS * MANY_REPORTS else pairs
+
         def likelihood(strength: float) -> float:
-            scores = np.nan_to_num(self._held_out("adapted", partial(fit, strength)))
-            return -float(np.logaddexp(0, np.where(self.present, -scores, scores)).mean())
+            loss, reports = 0.0, 0
+            for rest, held in pairs:
+                scores = held.offset + SCORERS["adapted"](fit(strength, rest), held.features)
+                loss += np.logaddexp(0, np.where(held.present, -scores, scores)).sum()
+                reports += len(scores)
+            return -loss / max(reports, 1)
 
         # Weaker still, and a few labels that happen to be separable give false certainty.
         model = fit(_best_strength(likelihood, weakest=-1), self)
@@ -187,7 +195,7 @@ class _Problem:
             return sum(auroc(*p) for p in pairs if _has_both(p[0]) and np.isfinite(p[1]).all())
 
         # On many reports, the weakest fits are slow, and a thousandth of AUROC is not worth them.
-        is_many = len(self.present) > classifiers.MANY_REPORTS
+        is_many = len(self.present) > MANY_REPORTS
         strength = _best_strength(merit, gain=_INNER_FOLDS / 1000 if is_many else _LEAST_GAIN)
         return self._scored("logistic", fit(strength, self), held_out(strength))
 
