@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -59,8 +60,12 @@ class Weigher:
         text, concept, assertion = mentions.text[at], mentions.concept[at], mentions.assertion[at]
         grade, place = self.grade[finding, concept], self._place[finding, concept]
         denial = (assertion == Assertion.DENIED) & (grade == NAMED) & ~mentions.partial[at]
-        withdrawn = _withdrawn(text, finding, grade, place, mentions.section[at], denial)
-        withdrawn |= _answered(text, finding, place, mentions.asked[at], denial)
+        denied_later = partial(_denied_later, text, finding, np.where(grade == NAMED, place, 0))
+        section = mentions.section[at]
+        by_addendum = denial & (section >= Section.ADDENDUM)
+        every = np.ones_like(denial)
+        withdrawn = rule("addendum takes it back", denied_later(section, by_addendum, every))
+        withdrawn |= rule("question is answered", denied_later(at, denial, mentions.asked[at]))
         silent = withdrawn | dismissed[at, finding]
         rank = np.where(silent, 0, _RANK[grade, assertion])
 
@@ -92,27 +97,16 @@ class Weigher:
         )
 
 
-def _answered(text: Index, finding: Index, place: Index, asked: Mask, denial: Mask) -> Mask:
-    """The questions that the report goes on to deny, in their own or the general name."""
-    denials = np.flatnonzero(denial & np.isin(text, text[asked]))
-    last = {(text[at], finding[at], place[at]): at for at in denials}
-    answered = np.zeros(len(text), np.bool_)
-    for at in np.flatnonzero(asked):
-        answered[at] = any(at < last.get((text[at], finding[at], n), 0) for n in (0, place[at]))
-    return rule("question is answered", answered)
-
-
-def _withdrawn(
-    text: Index, finding: Index, grade: Index, place: Index, section: Index, denial: Mask
+def _denied_later(
+    text: Index, finding: Index, name: Index, order: Index, denial: Mask, among: Mask
 ) -> Mask:
-    """The entries that a later addendum denies, by their own name or their finding's general one.
+    """Those entries that a later one denies, by their own name or their finding's general one, 0.
 
     So "no hemorrhage" takes back a subdural hematoma, but "no subarachnoid blood" does not.
     """
-    denials = np.flatnonzero(denial & (section >= Section.ADDENDUM))
-    last = {(text[at], finding[at], place[at]): section[at] for at in denials}
-    withdrawn = np.zeros(len(text), np.bool_)
-    for at in np.flatnonzero(np.isin(text, text[denials])):
-        names = (0, place[at]) if grade[at] == 0 else (0,)
-        withdrawn[at] = any(section[at] < last.get((text[at], finding[at], n), 0) for n in names)
-    return rule("addendum takes it back", withdrawn)
+    denials = np.flatnonzero(denial & np.isin(text, text[among]))
+    last = {(text[at], finding[at], name[at]): order[at] for at in denials}
+    denied = np.zeros(len(text), np.bool_)
+    for at in np.flatnonzero(among & np.isin(text, text[denials])):
+        denied[at] = any(order[at] < last.get((text[at], finding[at], n), 0) for n in (0, name[at]))
+    return denied

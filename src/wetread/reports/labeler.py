@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from wetread.reports.training.local import LocalModel
 
 STATES = (State.ABSENT, State.UNCERTAIN, State.PRESENT)
+_MARKED_SHIFT_MM = 5
 Texts = str | Iterable[str | None]
 
 
@@ -198,7 +199,10 @@ class Labeler:
         others = other_facts(
             reading, dict(zip(concepts, found.raised.T, strict=True)), said, states
         )
-        facts = Facts(self.findings, opinion.states, course, np.pad(shipped.marked, own), others)
+        marked = np.pad(shipped.marked, own)
+        shifts = np.array(stated["midline_shift_mm"], float)  # NaN where none is stated
+        marked[:, FINDINGS.index("mass_effect")] |= shifts >= _MARKED_SHIFT_MM
+        facts = Facts(self.findings, opinion.states, course, marked, others)
         fired = self._priority.apply(facts)
         for text, doubt in self._doubts(reading, found, said, states):
             if fired[text].priority in (Priority.NORMAL, Priority.ROUTINE):

@@ -24,7 +24,8 @@ _EARLIER_AHEAD = re.compile(
     r"""\b(?:previous(?:ly)?|formerly|earlier|before|was|had|from(?![ ](?:an?|the)[ ])|prior
     |versus|vs|against|compared|instead[ ]of|initially|yesterday|originally|pre-?op\w*
     |ago|last[ ](?:time|week|month|scan|study))\b
-    (?P<between>[^\d,;()]{0,24}|,[ ])$""",
+    (?P<between>[^\d,;()]{0,24})$
+    |(?<=\()(?:before|previously|earlier),[ ]$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EARLIER_BEHIND = re.compile(
@@ -73,7 +74,7 @@ def sizes_in(sentence: str) -> list[Size]:
         least = min(float(n.replace(",", ".")) for n in re.findall(_NUMBER, found["numbers"]))
         scale = 10 if found["unit"][0] in "cC" else 1
         ahead = _EARLIER_AHEAD.search(sentence, max(found.start() - 40, 0), found.start())
-        marked_ahead = ahead[0] if ahead and not _TODAY.search(ahead["between"]) else ""
+        marked_ahead = ahead[0] if ahead and not _TODAY.search(ahead["between"] or "") else ""
         marked_behind = _EARLIER_BEHIND.match(sentence, found.end()) is not None
         earlier = bool(marked_ahead) or marked_behind
         by_tense = _PAST_TENSE.match(marked_ahead) is not None and not marked_behind

@@ -205,7 +205,7 @@ def _field_sites(cues: Cues, at: Index) -> Index:
 
 
 def _marked(cues: Cues, breaks: Bits) -> Bits:
-    shift = cues("=midline_shift =shift =sideways_shift")
+    shift = cues("=midline_shift =shift =sideways_shift =bent_septum")
     size = cues("large")
     measured = after(size, breaks) | before(size, breaks & ~cues("colon open dash"))
     severe = rule("called severe", after(cues("marked"), breaks) | before(cues("marked"), breaks))
