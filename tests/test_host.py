@@ -6,18 +6,20 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import psutil
 import pytest
+import waiting
 from dicom_simulated import write_series
-from waiting import wait_for
 
 from wetread.core.images import Grid, Image
 from wetread.core.sequences import Sequence
 from wetread.formats.scratch import scratch_folder, sweep
 
 IMAGE = Image(np.ones((32, 32, 300), np.float32), Grid.centred((32, 32, 300), 0.5))
+wait_for = partial(waiting.wait_for, seconds=60, pause=0.005)
 
 
 def is_gone(process):
@@ -62,7 +64,7 @@ def start(tmp_path, monkeypatch):
 )
 def test_a_stopped_run_leaves_no_dicom_and_no_worker(start, cohort, tmp_path, command, stop):
     run = start(command, cohort if command == "batch" else cohort / "a.zip", "-o", tmp_path / "o")
-    wait_for(lambda: holds(tmp_path / "tmp", "1.2.*"), pause=0.005)
+    wait_for(lambda: holds(tmp_path / "tmp", "1.2.*"))
     children = run.children()
     run.send_signal(stop)
     assert run.wait() == (-stop if stop == signal.SIGKILL else 128 + stop)
@@ -72,7 +74,7 @@ def test_a_stopped_run_leaves_no_dicom_and_no_worker(start, cohort, tmp_path, co
 
 def test_the_next_run_removes_the_dicom_that_a_kill_left(start, cohort, tmp_path):
     run = start("series", cohort / "a.zip")
-    wait_for(lambda: holds(tmp_path / "tmp", "1.2.*"), pause=0.005)
+    wait_for(lambda: holds(tmp_path / "tmp", "1.2.*"))
     run.kill(), run.wait()
     assert holds(tmp_path / "tmp", "1.2.*")
     start("--version").wait()
@@ -85,7 +87,7 @@ def test_a_killed_label_leaves_no_worker_and_a_rerun_no_sentences(start, tmp_pat
     (tmp_path / "one.csv").write_text("id,text\n1,No hemorrhage.\n")
     output = tmp_path / "out" / "labels.csv"
     run = start("label", tmp_path / "many.csv", "-o", output, "--evidence", "--workers", 2)
-    wait_for(lambda: holds(output.parent, "labels.csv") and len(run.children()) > 2, pause=0.005)
+    wait_for(lambda: holds(output.parent, "labels.csv") and len(run.children()) > 2)
     children = run.children()
     run.kill(), run.wait()
     wait_for(lambda: all(map(is_gone, children)))

@@ -32,7 +32,7 @@ def scheduler(tmp_path_factory):
         for role in (["scheduler", "--port", "0"], ["worker", "--nworkers", "2", "--nthreads", "1"])
     ]
     try:
-        yield json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
+        yield json.loads(wait_for(lambda: file.exists() and file.read_text(), 120))["address"]
     finally:
         for process in [each for own in started for each in (own, *own.children(recursive=True))]:
             process.kill()

@@ -53,12 +53,12 @@ def test_kill_9_then_a_rerun_finishes_with_the_results_of_single_runs(
     out = tmp_path / "out"
     arguments = ["batch", cohort, "-o", out, "--workers", "1"]
     first = psutil.Popen([sys.executable, "-m", "wetread", *arguments], stderr=subprocess.DEVNULL)
-    wait_for((out / "a" / batch_state.RECEIPT).exists)
+    wait_for((out / "a" / batch_state.RECEIPT).exists, 120)
     workers = first.children()
     first.kill()
     first.wait()
     wait_for(
-        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers)
+        lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 120
     )
     assert not (out / "b" / "result.json").exists()
     made = (out / "a" / "result.json").stat().st_mtime_ns
